@@ -1,0 +1,49 @@
+// Package term is skillpm's side of the terminal: printing, tables, questions,
+// the picker and the progress display.
+//
+// Most of what skillpm prints was written by a stranger, so escaping is the
+// default. A [Printer] trusts its format string and nothing else:
+//
+//	out.Printf("%s %s\n", term.Green.Text("+"), skill.Name)
+//
+// Colour, progress and questions appear only on a terminal. Off one, a question
+// returns [ErrNotInteractive], and the caller names the flag that answers it.
+package term
+
+import (
+	"os"
+
+	xterm "golang.org/x/term"
+)
+
+// A Terminal is a process's three streams, whether or not a person is at them.
+type Terminal struct {
+	In  *os.File
+	Out *Printer // results
+	Err *Printer // progress, warnings, errors and questions
+}
+
+// Open wraps the streams. It honours NO_COLOR and TERM=dumb.
+func Open(stdin, stdout, stderr *os.File) *Terminal {
+	return &Terminal{In: stdin, Out: openPrinter(stdout), Err: openPrinter(stderr)}
+}
+
+func openPrinter(file *os.File) *Printer {
+	printer := NewPrinter(file)
+	if !isTerminal(file) {
+		return printer
+	}
+	printer.color = os.Getenv("TERM") != "dumb" && enableANSI(file) && os.Getenv("NO_COLOR") == ""
+	printer.columns = func() int {
+		if columns, _, err := xterm.GetSize(int(file.Fd())); err == nil && columns > 0 {
+			return columns
+		}
+		return 80
+	}
+	return printer
+}
+
+// Interactive reports whether someone is there to answer a question.
+func (t *Terminal) Interactive() bool { return t.Err.Columns() > 0 && isTerminal(t.In) }
+
+func isTerminal(file *os.File) bool { return xterm.IsTerminal(int(file.Fd())) }
