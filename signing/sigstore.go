@@ -1,0 +1,102 @@
+package signing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/sigstore/sigstore-go/pkg/root"
+	"github.com/sigstore/sigstore-go/pkg/tuf"
+	"github.com/theupdateframework/go-tuf/v2/metadata/fetcher"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/yamlfile"
+)
+
+const requestTimeout = 30 * time.Second
+
+// Sigstore is the service behind keyless signatures: the public one, unless
+// files describe a private one. It loads nothing until a keyless signature is
+// made or met, and then only once. Set its fields before the first use.
+type Sigstore struct {
+	// TrustedRoot is the path of a trusted_root.json.
+	TrustedRoot string
+	// SigningConfig is the path of a signing_config.json, which says where
+	// that root's servers are. Only signing needs it.
+	SigningConfig string
+	// CacheDir keeps the public service's metadata. If "", none is kept.
+	CacheDir string
+	// Offline forbids every request.
+	Offline bool
+	// Transport makes the requests. If nil, it is http.DefaultTransport.
+	Transport http.RoundTripper
+
+	once sync.Once
+	root *root.TrustedRoot
+	err  error
+}
+
+func (s *Sigstore) trustedRoot(ctx context.Context) (*root.TrustedRoot, error) {
+	s.once.Do(func() {
+		var data []byte
+		if data, s.err = s.read(ctx, s.TrustedRoot, "trusted_root.json"); s.err != nil {
+			return
+		}
+		if s.root, s.err = root.NewTrustedRootFromJSON(data); s.err != nil {
+			s.err = fault.New("%s is not a Sigstore trusted root: %w", cmp.Or(s.TrustedRoot, "the public root"), s.err).
+				Hint("`cosign trusted-root create` writes one")
+		}
+	})
+	return s.root, s.err
+}
+
+// read returns the file at path or, if path is "", the public service's target.
+func (s *Sigstore) read(ctx context.Context, path, target string) ([]byte, error) {
+	if path != "" {
+		return yamlfile.Read(path)
+	}
+	download := fetcher.NewDefaultFetcher()
+	download.SetHTTPClient(s.client(ctx))
+	options := tuf.DefaultOptions().WithFetcher(download).WithCachePath(s.CacheDir).WithCacheValidity(1)
+	options.DisableLocalCache = s.CacheDir == ""
+	options.ForceCache = s.Offline
+
+	var data []byte
+	client, err := tuf.New(options)
+	if err == nil {
+		data, err = client.GetTarget(target)
+	}
+	switch {
+	case err == nil:
+		return data, nil
+	case s.Offline:
+		return nil, fault.New("Sigstore's %s is not in the cache, or has expired", target).
+			Hint("run once without --offline, or set trusted-root in config.yaml")
+	}
+	return nil, fault.New("fetching Sigstore's %s: %w", target, err).
+		Hint("check the network, or set trusted-root in config.yaml")
+}
+
+// client returns an HTTP client that ends with ctx, since the TUF library
+// takes no context, and that sends nothing when offline.
+func (s *Sigstore) client(ctx context.Context) *http.Client {
+	next := s.Transport
+	if next == nil {
+		next = http.DefaultTransport
+	}
+	return &http.Client{Timeout: requestTimeout, Transport: transportFunc(func(request *http.Request) (*http.Response, error) {
+		if s.Offline {
+			return nil, errors.New("skillpm is offline")
+		}
+		bound, cancel := context.WithCancel(request.Context())
+		context.AfterFunc(ctx, cancel)
+		return next.RoundTrip(request.WithContext(bound))
+	})}
+}
+
+type transportFunc func(*http.Request) (*http.Response, error)
+
+func (f transportFunc) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
