@@ -61,9 +61,9 @@ func commandTable() []group {
 
 			// mapCommand(),
 
-			// loginCommand(),
+			loginCommand(),
 
-			// logoutCommand(),
+			logoutCommand(),
 
 			cacheCommand(),
 		}},
