@@ -82,17 +82,14 @@ func (c *command) misused(format string, args ...any) *fault.Error {
 	return fault.Usage(format, args...).Hint("see `%s --help`", c.path())
 }
 
-// checkArguments holds the arguments to the command's usage text.
-func (c *command) checkArguments(args []string) error {
+// checkCount holds the arguments to the command's usage text.
+func (c *command) checkCount(args []string) error {
 	wanted := strings.Fields(c.args)
 	if len(args) < len(wanted) && !strings.HasPrefix(wanted[len(args)], "[") {
 		return c.misused("`%s` needs %s", c.path(), strings.TrimSuffix(wanted[len(args)], "…"))
 	}
 	if len(args) > len(wanted) && !strings.Contains(c.args, "…") {
 		return c.misused("`%s` does not expect the argument %q", c.path(), args[len(wanted)])
-	}
-	if slices.Contains(args, "") {
-		return c.misused("`%s` was given an empty argument", c.path())
 	}
 	return nil
 }

@@ -96,7 +96,10 @@ func (call invocation) ordered() ([]string, error) {
 		}
 		words = append(words, word)
 	}
-	return slices.Concat(words, []string{"--"}, call.args), call.command.checkArguments(call.args)
+	if slices.Contains(call.args, "") {
+		return nil, call.command.misused("`%s` was given an empty argument", call.command.path())
+	}
+	return slices.Concat(words, []string{"--"}, call.args), call.command.checkCount(call.args)
 }
 
 func unknownFlag(c *command, name string) error {
