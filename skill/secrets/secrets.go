@@ -1,0 +1,135 @@
+// Package secrets finds credentials in a skill's files before they are packed.
+//
+// The patterns, entropy thresholds and exceptions are gitleaks' defaults. They
+// are applied here, since importing gitleaks' own engine would link its
+// archive, git and report code and slow the start of every command. Unlike that
+// engine, this one does not look inside encoded text or archives.
+//
+// A line that holds [Marker] is never reported, and a [Finding] never holds
+// the secret, so it is safe to print.
+package secrets
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/zricethezav/gitleaks/v8/config"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Marker, anywhere on a line, declares that line a false alarm. So does
+// "gitleaks:allow", for repositories that run gitleaks too.
+const Marker = "skillpm:allow-secret"
+
+const (
+	// A file is read in windows. Each looks past its end by the overlap, which is
+	// longer than any private key, to see a secret that straddles two.
+	window  = 240 << 10
+	overlap = 16 << 10
+
+	// genericRule guesses from a variable's name, so any other rule says more.
+	genericRule = "generic-api-key"
+)
+
+// Finding is the place of something that looks like a credential.
+type Finding struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Rule string `json:"rule"` // gitleaks' name for it, such as "github-pat"
+}
+
+func (f Finding) String() string { return fmt.Sprintf("%s:%d (%s)", f.File, f.Line, f.Rule) }
+
+// Scan returns the findings in one file, at most one a line, in order. The
+// slash-separated path decides which rules apply.
+func Scan(path string, content io.Reader) ([]Finding, error) {
+	set, err := loadRules()
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(set.allowed, candidate{path: path}.excusedBy) {
+		return nil, nil
+	}
+	var findings []Finding
+	reader := bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), window+overlap)
+	for line, done := 1, false; !done; {
+		text, err := reader.Peek(window + overlap)
+		if done = err == io.EOF; err != nil && !done {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		own := len(text)
+		if !done {
+			own = cmp.Or(bytes.LastIndexByte(text[:window], '\n')+1, window)
+		}
+		lowercase := bytes.ToLower(text)
+		for _, lazy := range set.rules {
+			if !lazy.mayMatch(lowercase) {
+				continue
+			}
+			rule, err := lazy.compile()
+			if err != nil {
+				return nil, err
+			}
+			at, counted := line, 0
+			for _, offset := range set.apply(rule, path, text, own) {
+				at, counted = at+bytes.Count(text[counted:offset], []byte("\n")), offset
+				findings = append(findings, Finding{path, at, rule.RuleID})
+			}
+		}
+		line += bytes.Count(text[:own], []byte("\n"))
+		if _, err := reader.Discard(own); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(vagueness(a), vagueness(b)))
+	})
+	return slices.CompactFunc(findings, func(a, b Finding) bool { return a.Line == b.Line }), nil
+}
+
+func vagueness(finding Finding) int {
+	if finding.Rule == genericRule {
+		return 1
+	}
+	return 0
+}
+
+// apply returns the offsets of the rule's secrets that start in text[:own].
+func (s *ruleSet) apply(rule config.Rule, path string, text []byte, own int) []int {
+	if rule.Path != nil && !rule.Path.MatchString(path) {
+		return nil
+	}
+	if rule.Regex == nil {
+		return []int{0} // the file's name is enough
+	}
+	var offsets []int
+	for _, groups := range rule.Regex.FindAllSubmatchIndex(text, -1) {
+		start := groups[0]
+		if start >= own {
+			break
+		}
+		match := bytes.TrimRight(text[start:groups[1]], "\r\n")
+		end := start + len(match)
+		rest, _, _ := bytes.Cut(text[end:], []byte("\n"))
+		found := candidate{
+			path:   path,
+			lines:  string(text[bytes.LastIndexByte(text[:start], '\n')+1 : end+len(rest)]),
+			match:  string(match),
+			secret: secretOf(rule, text, groups),
+		}
+		switch {
+		case strings.Contains(found.lines, Marker), strings.Contains(found.lines, "gitleaks:allow"):
+		case rule.Entropy > 0 && entropy(found.secret) <= rule.Entropy:
+		case slices.ContainsFunc(s.allowed, found.excusedBy), slices.ContainsFunc(rule.Allowlists, found.excusedBy):
+		default:
+			offsets = append(offsets, start)
+		}
+	}
+	return offsets
+}
