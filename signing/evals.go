@@ -10,10 +10,11 @@ type Evals struct {
 	// Exempt marks a skill that the model may not invoke, so never triggers.
 	Exempt bool `json:"exempt,omitempty"`
 
-	Judge     string  `json:"judge,omitempty"`
-	Model     string  `json:"model,omitempty"`
-	Anthropic bool    `json:"anthropic_endpoint,omitempty"` // the model was reached at Anthropic's own endpoint
-	Threshold float64 `json:"threshold,omitempty"`          // the author's own bar
+	Judge        string  `json:"judge,omitempty"`
+	JudgeVersion string  `json:"judge_version,omitempty"`
+	Model        string  `json:"model,omitempty"`
+	Anthropic    bool    `json:"anthropic_endpoint,omitempty"` // the model was reached at Anthropic's own endpoint
+	Threshold    float64 `json:"threshold,omitempty"`          // the author's own bar
 	// Passed and Total are for other tools' convenience. Signing fills them
 	// in, and verifying counts again.
 	Passed int        `json:"passed,omitempty"`
