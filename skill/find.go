@@ -1,0 +1,55 @@
+package skill
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Find returns the folders at or under dir that hold a package, in order.
+// Skills inside skills count. Links are not followed, so a skill that is
+// reachable by two paths is found once.
+func Find(folder Folder, dir string) ([]string, error) {
+	entries, err := folder.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	var found []string
+	if slices.ContainsFunc(entries, marksPackage) {
+		found = append(found, dir)
+	}
+	for _, entry := range entries {
+		if !entry.Mode.IsDir() || IsLitter(entry.Name) || slices.Contains([]string{".git", "node_modules", StateFolder}, entry.Name) {
+			continue
+		}
+		below, err := Find(folder, path.Join(dir, entry.Name))
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, below...)
+	}
+	slices.Sort(found)
+	return found, nil
+}
+
+// marksPackage also takes skill.md, so that its owner is told what is wrong
+// with it rather than that there is no skill.
+func marksPackage(entry Entry) bool {
+	return !entry.Mode.IsDir() && (strings.EqualFold(entry.Name, DocumentFile) || entry.Name == ManifestFile)
+}
+
+// Peek returns the name and description of the package at dir without reading
+// the rest of it. A broken package gets the name fallback; Inspect says what is
+// wrong with it.
+func Peek(folder Folder, dir, fallback string) (name, description string) {
+	var p Package
+	if data, err := readLinked(folder, path.Join(dir, DocumentFile)); err == nil {
+		p.Document = ParseDocument(data)
+	} else if data, err := readLinked(folder, path.Join(dir, ManifestFile)); err == nil {
+		p.Manifest, _ = ParseManifest(data)
+	}
+	p.identify(norm.NFC.String(fallback))
+	return p.Name, p.Description
+}

@@ -1,0 +1,67 @@
+package skill
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+const maxLinks = 16
+
+var errOutside = errors.New("it points outside the source")
+
+// Resolve follows the links in name, one element at a time, and returns where
+// it leads. It looks at nothing outside the folder.
+func Resolve(folder Folder, name string) (string, Entry, error) {
+	at, links := ".", 0
+	for rest := name; rest != ""; {
+		var element string
+		element, rest, _ = strings.Cut(rest, "/")
+		next := path.Join(at, element)
+		if next == ".." || strings.ContainsAny(element, `\:`) {
+			return "", Entry{}, errOutside
+		}
+		entry, err := folder.Stat(next)
+		if err != nil {
+			return "", Entry{}, err
+		}
+		if entry.Mode&fs.ModeSymlink == 0 {
+			if at = next; rest == "" {
+				return at, entry, nil
+			}
+			continue
+		}
+		if links++; links > maxLinks {
+			return "", Entry{}, errors.New("it leads through too many links")
+		}
+		target, err := folder.ReadLink(next)
+		if err != nil {
+			return "", Entry{}, err
+		}
+		if path.IsAbs(target) {
+			return "", Entry{}, errOutside
+		}
+		rest = strings.TrimSuffix(target+"/"+rest, "/")
+	}
+	return "", Entry{}, fs.ErrNotExist
+}
+
+// resolveFile returns the regular file that name is, or that it links to.
+func resolveFile(folder Folder, name string) (string, Entry, error) {
+	target, entry, err := Resolve(folder, name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", entry, errors.New("it points to nothing")
+	case err != nil:
+		return "", entry, err
+	case !entry.Mode.IsRegular():
+		return "", entry, errors.New("it points to something other than a file")
+	}
+	for element := range strings.SplitSeq(target, "/") {
+		if strings.EqualFold(element, ".git") || strings.EqualFold(element, ".env") {
+			return "", entry, errors.New("it points into " + element + ", which may hold secrets")
+		}
+	}
+	return target, entry, nil
+}
