@@ -1,0 +1,169 @@
+package lockfile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/skillpm/skillpm/internal/fault"
+)
+
+// mergeMaps joins two maps key by key. Where one side left the original alone,
+// the other's change or deletion wins. Otherwise a value beats its absence, and
+// a key with two values is disputed and keeps ours. Without an original
+// nothing is known to be deleted, so the result is the union.
+func mergeMaps[V any](original, our, their map[string]V, equal func(V, V) bool) (merged map[string]V, disputed []string) {
+	unchanged := func(key string, value V) bool {
+		old, ok := original[key]
+		return ok && equal(old, value)
+	}
+	merged = map[string]V{}
+	for key, value := range our {
+		if _, kept := their[key]; kept || !unchanged(key, value) {
+			merged[key] = value
+		}
+	}
+	for key, value := range their {
+		switch rival, both := our[key]; {
+		case unchanged(key, value), both && equal(rival, value):
+		case !both, unchanged(key, rival):
+			merged[key] = value
+		default:
+			disputed = append(disputed, key)
+		}
+	}
+	slices.Sort(disputed)
+	return merged, disputed
+}
+
+func mergeLocks(r reader, file *conflicts) (*Lock, error) {
+	sides, err := parseSides(file, r.entries)
+	if err != nil {
+		return nil, err
+	}
+	skills, disputed := mergeMaps(sides[base], sides[ours], sides[theirs], Entry.Equal)
+	lock := &Lock{Skills: skills, Merged: true, Rivals: map[string]Entry{}}
+	for _, name := range disputed {
+		first, second := sides[ours][name], sides[theirs][name]
+		if isNewer(second.Version, first.Version) {
+			first, second = second, first
+		}
+		lock.Skills[name], lock.Rivals[name] = first, second
+	}
+	// One side may have removed what the other still needs, so no pin that the
+	// file holds is dropped. One that git has dropped must be resolved again.
+	for _, entries := range []map[string]Entry{sides[ours], sides[theirs]} {
+		for name, entry := range entries {
+			if _, ok := skills[name]; !ok {
+				skills[name] = entry
+			}
+		}
+	}
+	for _, entries := range []map[string]Entry{lock.Skills, lock.Rivals} {
+		for name, entry := range entries {
+			entry.Dependencies = slices.DeleteFunc(entry.Dependencies, func(dependency string) bool {
+				_, ok := skills[dependency]
+				return !ok
+			})
+			entries[name] = entry
+		}
+	}
+	return lock, nil
+}
+
+// isNewer compares two checked versions, either of which may be absent.
+func isNewer(a, b string) bool {
+	return a != "" && b != "" && semver.MustParse(a).GreaterThan(semver.MustParse(b))
+}
+
+func mergeWants(r reader, file *conflicts) (*Wants, error) {
+	sides, err := parseSides(file, r.wants)
+	if err != nil {
+		return nil, err
+	}
+	original := sides[base]
+	if original == nil {
+		original = &Wants{}
+	}
+	skills, disputed := mergeMaps(original.Skills, sides[ours].Skills, sides[theirs].Skills, Want.Equal)
+	settings, disputedSettings := mergeMaps(original.settings(), sides[ours].settings(), sides[theirs].settings(), slices.Equal)
+	if disputed = append(disputedSettings, disputed...); len(disputed) > 0 {
+		return nil, fault.New("%s: the two sides of a merge disagree about %s", r, strings.Join(disputed, ", ")).
+			Hint("keep one side of each in %s, then run `skillpm install`", r)
+	}
+
+	// The values are settled. What remains is to find the text that Marshal
+	// will bring into line with them, and that loses the least.
+	var merged *Wants
+	for _, choose := range []func(hunk) []string{bothSides, oursWithTheirComments, func(h hunk) []string { return h.sides[ours] }} {
+		if merged, err = r.wants(file.settle(choose)); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	merged.Skills, merged.Merged = skills, true
+	merged.Registry, merged.Agents, merged.Map = strings.Join(settings["registry"], ""), settings["agents"], settings["map"] != nil
+	return merged, nil
+}
+
+// settings returns the top-level keys that are set, in a form that merges as
+// the skills do.
+func (w *Wants) settings() map[string][]string {
+	settings := map[string][]string{}
+	if w.Registry != "" {
+		settings["registry"] = []string{w.Registry}
+	}
+	if len(w.Agents) > 0 {
+		settings["agents"] = w.Agents
+	}
+	if w.Map {
+		settings["map"] = []string{"true"}
+	}
+	return settings
+}
+
+// bothSides puts their lines after ours, as a person would. Lines with which
+// both sides start are written once.
+func bothSides(h hunk) []string {
+	our, their := h.sides[ours], h.sides[theirs]
+	head := 0
+	for head < min(len(our), len(their)) && our[head] == their[head] {
+		head++
+	}
+	return slices.Concat(our, their[head:])
+}
+
+// oursWithTheirComments is for sides that name the same key, and so cannot be
+// joined as they are. Comments that only they have get lines of their own.
+func oursWithTheirComments(h hunk) []string {
+	known := map[string]bool{"": true}
+	for _, line := range slices.Concat(h.sides[ours], h.sides[base]) {
+		known[commentOn(line)] = true
+	}
+	lines := slices.Clone(h.sides[ours])
+	for _, line := range h.sides[theirs] {
+		if comment := commentOn(line); !known[comment] {
+			indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
+			ending := line[len(strings.TrimRight(line, "\r\n")):]
+			lines = append(lines, indent+comment+ending)
+		}
+	}
+	return lines
+}
+
+// commentOn returns the comment on a line of YAML, or "".
+func commentOn(line string) string {
+	for i := 0; i < len(line); i++ {
+		startsWord := i == 0 || strings.IndexByte(" \t[{,", line[i-1]) >= 0
+		switch {
+		case startsWord && line[i] == '#':
+			return strings.TrimSpace(line[i:])
+		case startsWord && (line[i] == '"' || line[i] == '\''):
+			i += quotedLength(line[i:]) - 1
+		}
+	}
+	return ""
+}
