@@ -12,7 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/Masterminds/semver/v3"
-	"golang.org/x/text/unicode/norm"
+
+	"github.com/skillpm/skillpm/skill"
 )
 
 // Each check here returns what is wrong with a value, worded to follow it:
@@ -77,19 +78,12 @@ func isControl(r rune) bool {
 	return unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-func checkName(name string) error {
-	if err := checkText(name); err != nil {
-		return err
-	}
-	return expect(name[0] != '.' && !strings.ContainsAny(name, `/\<>:"|?*`) && strings.TrimRight(name, ". ") == name && norm.NFC.IsNormalString(name), "cannot be a folder's name")
-}
-
 // checkNames refuses two names that would be one folder on macOS or Windows.
 func checkNames[V any](skills map[string]V) error {
 	seen := make(map[string]string, len(skills))
 	var clashes []string
 	for name := range skills {
-		folded := strings.ToLower(strings.ToUpper(name))
+		folded := skill.Fold(name)
 		if _, ok := seen[folded]; ok {
 			clashes = append(clashes, name, seen[folded])
 		}
@@ -130,7 +124,11 @@ func checkCommit(value string) error {
 }
 
 func checkCapability(value string) error {
-	return expect(madeOf(value, lowercase+"-") && value[0] != '-', "is not a capability")
+	known := skill.Capabilities()
+	if !slices.Contains(known, skill.Capability(value)) {
+		return fmt.Errorf("is not a capability; they are %s", known)
+	}
+	return nil
 }
 
 func checkTag(value string) error {

@@ -102,7 +102,7 @@ func entryFields() []entryField {
 		{key: "ref", allowed: byGit, check: checkText, text: func(e *Entry) *string { return &e.Ref }},
 		{key: "path", allowed: pinned, check: checkPath, text: func(e *Entry) *string { return &e.Path }},
 		{key: "capabilities", allowed: anyPin, check: checkCapability, list: func(e *Entry) *[]string { return &e.Capabilities }},
-		{key: "dependencies", allowed: anyPin, check: checkName, list: func(e *Entry) *[]string { return &e.Dependencies }},
+		{key: "dependencies", allowed: anyPin, check: checkText, list: func(e *Entry) *[]string { return &e.Dependencies }},
 		{key: "signer", allowed: byOCI, signer: func(e *Entry) *Signer { return &e.Signer }},
 		{key: "manifest", allowed: byOCI, required: byOCI, check: checkDigest, text: func(e *Entry) *string { return &e.Manifest }},
 		{key: "signature", allowed: byOCI, check: checkDigest, text: func(e *Entry) *string { return &e.Signature }},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
+	"github.com/skillpm/skillpm/skill"
 )
 
 const (
@@ -164,7 +165,7 @@ func (r reader) signer(node *yaml.Node, into *Signer) error {
 
 // checkSkill checks a skill's name, and then what a file says about it.
 func checkSkill(name string, validate func() error) error {
-	if err := checkEach("the name", checkName, name); err != nil {
+	if err := skill.ValidateFolderName(name); err != nil {
 		return err
 	}
 	if err := validate(); err != nil {

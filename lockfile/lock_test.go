@@ -96,13 +96,14 @@ func TestLockOfAnotherKindIsNamed(t *testing.T) {
 func TestLockRefusesEachBadValue(t *testing.T) {
 	const gitURL = "https://github.com/acme/documents.git"
 	for _, c := range []struct{ old, new, want string }{
-		{"  brand:", "  ../brand:", `skills.lock:3: the name "../brand"`},
-		{"  brand:", `  a\b:`, "the name"},
-		{"  brand:", "  ..:", "the name"},
-		{"  brand:", "  -rf:", "the name"},
-		{"  brand:", "  brand.:", "the name"},
-		{"  brand:", "  \u1112\u1161\u11ab:", "the name"},
-		{"  brand:", `  "a\e[2J":`, `the name "a\x1b[2J"`},
+		{"  brand:", "  ../brand:", `skills.lock:3: "../brand"`},
+		{"  brand:", `  a\b:`, "cannot be a skill's folder"},
+		{"  brand:", "  nul.txt:", "Windows reserves"},
+		{"  brand:", "  ..:", "cannot be a skill's folder"},
+		{"  brand:", "  -rf:", "cannot be a skill's folder"},
+		{"  brand:", "  brand.:", "cannot be a skill's folder"},
+		{"  brand:", "  \u1112\u1161\u11ab:", "cannot be a skill's folder"},
+		{"  brand:", `  "a\e[2J":`, `"a\x1b[2J"`},
 		{"  brand:", "  PDF:", "differ only by case, and would share a folder on macOS and Windows: PDF, pdf"},
 		{"  brand:", "  pdf:", `the key "pdf" is also on line 3`},
 		{"archive: true", "archive: true, local: true", "both archive and local"},
@@ -156,7 +157,7 @@ func TestMarshalRefusesALockThatWouldNotParse(t *testing.T) {
 	for want, skills := range map[string]map[string]lockfile.Entry{
 		"a: it has none of": {"a": {}},
 		"a depends on b":    {"a": release("a", "1.0.0", "b")},
-		`the name "a/b"`:    {"a/b": {Local: true}},
+		`"a/b"`:             {"a/b": {Local: true}},
 	} {
 		_, err := (&lockfile.Lock{Skills: skills}).Marshal()
 		wantError(t, err, want)

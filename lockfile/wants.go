@@ -162,6 +162,9 @@ func (r reader) want(name, node *yaml.Node) (want Want, err error) {
 		return Want{}, err
 	}
 	want.Path = cleanPath(want.Path)
+	for i, capability := range want.Allow {
+		want.Allow[i] = strings.ToLower(capability)
+	}
 	if err := checkSkill(name.Value, want.validate); err != nil {
 		return Want{}, r.fail(name, "%v", err)
 	}

@@ -159,7 +159,7 @@ func TestWantsErrorsNameTheLineAndTheCause(t *testing.T) {
 		"skills:\n  a:\n":                           "skills.yaml:2: a: it has no source",
 		"skills:\n  a: ./a\n  a: ./b\n":             `skills.yaml:3: the key "a" is also on line 2`,
 		"skills:\n  a: ./a\n  A: ./b\n":             "differ only by case",
-		"skills:\n  ../a: ./a\n":                    `skills.yaml:2: the name "../a"`,
+		"skills:\n  ../a: ./a\n":                    `skills.yaml:2: "../a"`,
 		"skills:\n  a: {source: x, path: ../y}\n":   "not a folder inside the source",
 		"skills:\n  a: {source: x, ref: y}\n":       `unknown key "ref"`,
 		"skills:\n  a: --upload-pack=x\n":           `starts with "-"`,
