@@ -1,0 +1,20 @@
+//go:build !windows
+
+package judge
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// ownGroup makes the command and all that it starts end together. They are first
+// asked to, because Claude Code may be writing its own files.
+func ownGroup(command *exec.Cmd) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }
+}
+
+// killGroup ends whatever the finished command left running.
+func killGroup(command *exec.Cmd) {
+	_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
+}
