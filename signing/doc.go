@@ -8,7 +8,7 @@
 //
 // A [Credential] signs. A [PrivateKey] is one, and sends nothing anywhere; its
 // public half goes inside the statement, so the bundle alone is enough to
-// check it.
+// check it. [Keyless] is the other, and uses a [Sigstore] service.
 //
 // A [Verifier] turns a bundle's bytes into a [Statement]: who signed, and what
 // they said. That is not yet trust. Anyone can sign anything, so the caller

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/sigstore/sigstore-go/pkg/sign"
@@ -29,9 +28,6 @@ const (
 	KeyVariable = "SKILLPM_KEY"
 	// PasswordVariable names the one that holds its password.
 	PasswordVariable = "SKILLPM_KEY_PASSWORD"
-	// DefaultKeyPrefix, with ".key" and ".pub", names the pair in the user's
-	// configuration folder.
-	DefaultKeyPrefix = "skillpm"
 )
 
 // ErrNoKey means that FindKey had nowhere left to look.
@@ -90,7 +86,7 @@ func FindKey(path, configDir string, ask AskPassword) (*PrivateKey, error) {
 		}
 		return ParseKey(value, data, ask)
 	}
-	key, err := LoadKey(filepath.Join(configDir, DefaultKeyPrefix+".key"), ask)
+	key, err := LoadKey(DefaultKeyFiles(configDir).Private, ask)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.New("%w", ErrNoKey).Hint("make one with `skillpm keygen`, or pass --key FILE or --keyless")
 	}

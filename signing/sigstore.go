@@ -11,6 +11,8 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/root"
 	"github.com/sigstore/sigstore-go/pkg/tuf"
 	"github.com/theupdateframework/go-tuf/v2/metadata/fetcher"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
@@ -53,10 +55,28 @@ func (s *Sigstore) trustedRoot(ctx context.Context) (*root.TrustedRoot, error) {
 	return s.root, s.err
 }
 
+func (s *Sigstore) signingConfig(ctx context.Context) (*root.SigningConfig, error) {
+	data, err := s.read(ctx, s.SigningConfig, "signing_config.v0.2.json")
+	if err != nil {
+		return nil, err
+	}
+	config, err := root.NewSigningConfigFromJSON(data)
+	if err != nil {
+		return nil, fault.New("%s is not a Sigstore signing config: %w", cmp.Or(s.SigningConfig, "the public config"), err).
+			Hint("`cosign signing-config create` writes one")
+	}
+	return config, nil
+}
+
 // read returns the file at path or, if path is "", the public service's target.
 func (s *Sigstore) read(ctx context.Context, path, target string) ([]byte, error) {
 	if path != "" {
-		return yamlfile.Read(path)
+		data, err := yamlfile.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		return data, err
 	}
 	download := fetcher.NewDefaultFetcher()
 	download.SetHTTPClient(s.client(ctx))

@@ -41,7 +41,7 @@ func commandTable() []group {
 
 			// packCommand(),
 
-			// keygenCommand(),
+			keygenCommand(),
 
 			// publishCommand(),
 
@@ -52,7 +52,7 @@ func commandTable() []group {
 
 			// auditCommand(),
 
-			// trustCommand(),
+			trustCommand(),
 
 			// promoteCommand(),
 		}},

@@ -23,6 +23,10 @@ type Config struct {
 	Judge     string   `yaml:"judge"`      // "claude" or "api"
 	Model     string   `yaml:"model"`      // the model that judges evals
 	PlainHTTP []string `yaml:"plain-http"` // hosts to reach without TLS
+
+	// A private Sigstore's two files, relative to Dir. Unset means the public one.
+	TrustedRoot   string `yaml:"trusted-root"`
+	SigningConfig string `yaml:"signing-config"`
 }
 
 // Dir returns the user's configuration folder, which may not exist yet.
