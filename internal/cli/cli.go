@@ -33,6 +33,7 @@ func Main() int {
 	terminal := term.Open(os.Stdin, os.Stdout, os.Stderr)
 	s := &session{ctx: ctx, terminal: terminal, out: terminal.Out}
 	err := s.dispatch(os.Args[1:])
+	terminal.EndProgress()
 	if err == nil {
 		err = s.out.Err()
 	}
@@ -40,6 +41,10 @@ func Main() int {
 }
 
 func (s *session) dispatch(words []string) error {
+	if len(words) > 0 && words[0] == completeWord {
+		s.complete(words[1:])
+		return nil
+	}
 	call := sortWords(rootCommand(), words)
 	chosen := call.command
 	s.json = call.wantsJSON()
@@ -53,6 +58,12 @@ func (s *session) dispatch(words []string) error {
 		version := buildinfo.Version()
 		return s.emit(map[string]string{"version": version}, func() { s.out.Printf("skillpm %s\n", version) })
 	}
+	return s.invoke(call)
+}
+
+// invoke parses the flags and runs the command.
+func (s *session) invoke(call invocation) error {
+	chosen := call.command
 	ordered, err := call.ordered()
 	if err != nil {
 		return err

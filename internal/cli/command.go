@@ -93,3 +93,16 @@ func (c *command) checkCount(args []string) error {
 	}
 	return nil
 }
+
+// argumentAt returns the bare word that stands for an argument in the usage
+// text, or "" if the command takes no more.
+func (c *command) argumentAt(index int) string {
+	wanted := strings.Fields(c.args)
+	if strings.Contains(c.args, "…") {
+		index = min(index, len(wanted)-1)
+	}
+	if index >= len(wanted) {
+		return ""
+	}
+	return strings.Trim(wanted[index], "[]…")
+}

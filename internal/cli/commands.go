@@ -66,6 +66,7 @@ func commandTable() []group {
 			logoutCommand(),
 
 			cacheCommand(),
+			completionCommand(),
 		}},
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/skillpm/skillpm/internal/testenv"
+	"github.com/skillpm/skillpm/signing/policy"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in scripts, and docs/commands.md")
@@ -26,6 +27,7 @@ var (
 
 func TestMain(m *testing.M) {
 	scriptPrograms["skillpm"] = func() {
+		policy.SetOrganisationFileForTest(filepath.Join(os.Getenv("WORK"), "etc", "policy.yaml"))
 		os.Exit(Main())
 	}
 	testscript.Main(m, scriptPrograms)

@@ -62,7 +62,11 @@ func (s *session) manager() (*pkgmgr.Manager, error) {
 }
 
 // progress shows how far long work has come. Any goroutine may call it.
-func (s *session) progress(pkgmgr.Event) {}
+func (s *session) progress(event pkgmgr.Event) {
+	if !s.quiet {
+		s.terminal.Progress(term.Step{Activity: event.Activity, Subject: event.Subject, Done: event.Done, Total: event.Total})
+	}
+}
 
 // emit prints the command's one result: value under --json, nothing under
 // --quiet, and otherwise whatever text prints to s.out. A command that has both
@@ -125,6 +129,12 @@ func (s *session) password(question, hint string) (string, error) {
 func (s *session) ask(question, hint string) (string, error) {
 	answer, err := s.terminal.Ask(s.ctx, question)
 	return answer, unanswered(err, question, hint)
+}
+
+// pick is like ask, for a choice of one or more options. It returns their indexes.
+func (s *session) pick(question string, options []term.Option, hint string) ([]int, error) {
+	indexes, err := s.terminal.Pick(s.ctx, question, options)
+	return indexes, unanswered(err, question, hint)
 }
 
 func unanswered(err error, question, hint string) error {

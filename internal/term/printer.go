@@ -15,7 +15,8 @@ import (
 type Printer struct {
 	writer  io.Writer
 	color   bool
-	columns func() int // nil off a terminal
+	columns func() int  // nil off a terminal
+	status  *statusLine // gives way to whatever is printed
 
 	mutex sync.Mutex
 	err   error
@@ -98,6 +99,7 @@ func (p *Printer) Err() error {
 }
 
 func (p *Printer) write(text string) {
+	defer p.status.suspend()()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.err == nil {

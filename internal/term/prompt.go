@@ -18,6 +18,7 @@ func (t *Terminal) Ask(ctx context.Context, question string) (string, error) {
 	if !t.Interactive() {
 		return "", ErrNotInteractive
 	}
+	defer t.status.suspend()()
 	t.Err.Printf("%s ", Bold.Text(question))
 	answer, err := await(ctx, func() (string, error) { return bufio.NewReader(t.In).ReadString('\n') })
 	if err != nil {
@@ -50,6 +51,7 @@ func (t *Terminal) Password(ctx context.Context, question string) (string, error
 	if err != nil {
 		return "", err
 	}
+	defer t.status.suspend()()
 	t.Err.Printf("%s ", Bold.Text(question))
 	secret, err := await(ctx, func() ([]byte, error) { return xterm.ReadPassword(input) })
 	t.Err.Printf("\n")

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rivo/uniseg"
+	"github.com/charmbracelet/x/ansi"
 )
 
 const (
@@ -91,19 +91,7 @@ func (t *Table) widths() []int {
 }
 
 // Width returns the number of terminal cells that text takes.
-func Width(text string) int { return uniseg.StringWidth(text) }
+func Width(text string) int { return ansi.StringWidth(text) }
 
 // Truncate cuts text to at most width cells, and marks a cut with an ellipsis.
-func Truncate(text string, width int) string {
-	if Width(text) <= width {
-		return text
-	}
-	used := 0
-	for graphemes := uniseg.NewGraphemes(text); graphemes.Next(); {
-		if used += graphemes.Width(); used >= width && width > 0 {
-			end, _ := graphemes.Positions()
-			return text[:end] + "…"
-		}
-	}
-	return ""
-}
+func Truncate(text string, width int) string { return ansi.Truncate(text, width, "…") }

@@ -21,11 +21,18 @@ type Terminal struct {
 	In  *os.File
 	Out *Printer // results
 	Err *Printer // progress, warnings, errors and questions
+
+	status *statusLine // nil unless stderr is a terminal that can redraw
 }
 
 // Open wraps the streams. It honours NO_COLOR and TERM=dumb.
 func Open(stdin, stdout, stderr *os.File) *Terminal {
-	return &Terminal{In: stdin, Out: openPrinter(stdout), Err: openPrinter(stderr)}
+	t := &Terminal{In: stdin, Out: openPrinter(stdout), Err: openPrinter(stderr)}
+	if obeysANSI(stderr) {
+		t.status = &statusLine{writer: stderr, color: t.Err.color, columns: t.Err.columns}
+		t.Out.status, t.Err.status = t.status, t.status
+	}
+	return t
 }
 
 func openPrinter(file *os.File) *Printer {
@@ -33,7 +40,7 @@ func openPrinter(file *os.File) *Printer {
 	if !isTerminal(file) {
 		return printer
 	}
-	printer.color = os.Getenv("TERM") != "dumb" && enableANSI(file) && os.Getenv("NO_COLOR") == ""
+	printer.color = obeysANSI(file) && os.Getenv("NO_COLOR") == ""
 	printer.columns = func() int {
 		if columns, _, err := xterm.GetSize(int(file.Fd())); err == nil && columns > 0 {
 			return columns
@@ -41,6 +48,10 @@ func openPrinter(file *os.File) *Printer {
 		return 80
 	}
 	return printer
+}
+
+func obeysANSI(file *os.File) bool {
+	return isTerminal(file) && os.Getenv("TERM") != "dumb" && enableANSI(file)
 }
 
 // Interactive reports whether someone is there to answer a question.
