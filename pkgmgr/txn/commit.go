@@ -1,0 +1,173 @@
+package txn
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/skillpm/skillpm/internal/atomicfile"
+	"github.com/skillpm/skillpm/internal/fault"
+)
+
+const (
+	journalFile   = "journal.json"
+	backupsFolder = "backups"
+)
+
+type journal struct {
+	Started  int64    `json:"started"` // Unix nanoseconds; names the backups
+	Changes  []Change `json:"changes"`
+	precious bool
+}
+
+// swap is a Change with its three places.
+type swap struct {
+	Change
+	target, staged, old string
+	backup              string // where old goes if it must be kept
+}
+
+func (t *Txn) swapFor(change Change) (swap, error) {
+	target, err := t.Locate(change.Name)
+	if err != nil {
+		return swap{}, err
+	}
+	home := t.homeOf(target)
+	stamp := time.Unix(0, t.journal.Started).UTC().Format("20060102-150405.000")
+	s := swap{
+		Change: change,
+		target: target,
+		staged: slotPath(home, change.Slot, "new"),
+		old:    slotPath(home, change.Slot, "old"),
+		backup: filepath.Join(home, backupsFolder, stamp+"-"+strconv.Itoa(change.Slot), filepath.Base(target)),
+	}
+	if change.Keep {
+		// Never in the work folder, which a crash could leave to be emptied.
+		s.old = s.backup
+	}
+	return s, nil
+}
+
+// Empty reports whether there is nothing to commit.
+func (t *Txn) Empty() bool { return len(t.journal.Changes) == 0 }
+
+// Commit makes every change, or none.
+func (t *Txn) Commit() error {
+	if t.Empty() {
+		return nil
+	}
+	if err := t.writeJournal(); err != nil {
+		return err
+	}
+	t.unsettled = true
+	var kept []Backup
+	for _, change := range t.journal.Changes {
+		s, err := t.swapFor(change)
+		if err == nil {
+			err = t.apply(s)
+		}
+		if err != nil {
+			return errors.Join(err, t.rollBack())
+		}
+		if s.Keep {
+			kept = append(kept, Backup{s.target, s.old})
+		}
+	}
+	if err := t.settle(); err != nil {
+		return err
+	}
+	t.Backups = append(t.Backups, kept...)
+	return nil
+}
+
+func (t *Txn) writeJournal() error {
+	t.journal.Started = time.Now().UnixNano()
+	data, err := json.Marshal(t.journal)
+	if err != nil {
+		return err
+	}
+	t.step()
+	path := filepath.Join(t.State, journalFile)
+	if t.journal.precious || slices.ContainsFunc(t.journal.Changes, func(c Change) bool { return c.Keep }) {
+		return atomicfile.Write(path, data, 0o666)
+	}
+	return atomicfile.Stream(path, 0o666, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// settle deletes the journal, which makes the present state the true one.
+func (t *Txn) settle() error {
+	t.step()
+	if err := os.Remove(filepath.Join(t.State, journalFile)); err != nil {
+		return err
+	}
+	t.unsettled, t.journal = false, journal{}
+	t.step()
+	return t.clearWork()
+}
+
+// apply moves the old thing aside and the new one in. A crash between the two
+// leaves a skill absent, never half there.
+func (t *Txn) apply(s swap) error {
+	check := s.target
+	if s.Before != "" {
+		if err := t.moveAside(s); err != nil {
+			return err
+		}
+		// Once aside it is out of an editor's reach, so this look is the last word.
+		check = s.old
+	}
+	if found, err := Fingerprint(check); err != nil {
+		return err
+	} else if found != s.Before {
+		return fault.Refuse("%s changed while skillpm was working", s.target).Hint("run the command again")
+	}
+	if s.After == "" {
+		return nil
+	}
+	return t.rename(s.staged, s.target)
+}
+
+func (t *Txn) moveAside(s swap) error {
+	// A hard link keeps a file such as settings.json in place until its
+	// replacement lands on it.
+	if info, err := os.Lstat(s.target); err == nil && info.Mode().IsRegular() && s.After != "" && !s.Keep {
+		if t.step(); os.Link(s.target, s.old) == nil {
+			return nil
+		}
+	}
+	if err := t.rename(s.target, s.old); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil // the check that follows reports it
+}
+
+func (t *Txn) rename(from, to string) error {
+	t.step()
+	if parent := filepath.Dir(to); !exists(parent) {
+		if err := os.MkdirAll(parent, 0o777); err != nil {
+			return err
+		}
+	}
+	if err := robustio.Rename(from, to); err != nil {
+		return fmt.Errorf("cannot move %s to %s: %w", from, to, errors.Unwrap(err))
+	}
+	return nil
+}
+
+func (t *Txn) step() {
+	if t.Step != nil {
+		t.Step()
+	}
+}
