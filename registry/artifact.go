@@ -22,6 +22,11 @@ const (
 	BundleMediaType = "application/vnd.dev.sigstore.bundle.v0.3+json"
 )
 
+// AnnotationSigner is the manifest annotation in which a publisher says who
+// will sign it. Anyone who can push can attach a signature, but only the one
+// who sets the tag chooses the manifest, so this tells the two apart.
+const AnnotationSigner = "dev.skillpm.signer"
+
 // Limits on the small things that are read whole.
 const (
 	MaxManifestSize = 4 << 20
@@ -56,8 +61,8 @@ type Release struct {
 	ArchiveDigest digest.Digest
 	ArchiveSize   int64
 
-	// These are optional, and become the standard annotations.
-	Description, Source, Revision string
+	// These are optional, and become annotations.
+	Description, Source, Revision, Signer string
 }
 
 // NewArtifact returns the manifest of a release. It holds no time, so the same
@@ -69,6 +74,7 @@ func NewArtifact(release Release) (*Artifact, error) {
 		ocispec.AnnotationDescription: release.Description,
 		ocispec.AnnotationSource:      release.Source,
 		ocispec.AnnotationRevision:    release.Revision,
+		AnnotationSigner:              release.Signer,
 	}
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
 	manifest, err := encodeManifest(ocispec.Manifest{

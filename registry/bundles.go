@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -26,6 +27,7 @@ const (
 	// since the one left unread could be a yank.
 	MaxBundles = 256
 
+	maxBundlesSize   = 32 << 20 // of one manifest, together
 	bundleTypePrefix = "application/vnd.dev.sigstore.bundle"
 	attachAttempts   = 8
 )
@@ -106,6 +108,7 @@ func (r *Repository) Bundles(ctx context.Context, subject digest.Digest, known [
 	bundles := make([]Bundle, len(referrers))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
+	var size atomic.Int64
 	for i, referrer := range referrers {
 		if at := slices.IndexFunc(known, func(old Bundle) bool { return old.Referrer == referrer && old.Data != nil }); at >= 0 {
 			bundles[i] = known[at]
@@ -113,6 +116,9 @@ func (r *Repository) Bundles(ctx context.Context, subject digest.Digest, known [
 		}
 		group.Go(func() (err error) {
 			bundles[i], err = r.bundle(ctx, referrer)
+			if size.Add(int64(len(bundles[i].Data))) > maxBundlesSize {
+				return fmt.Errorf("the signatures of %s pass the limit of %d MiB", Reference(r.name, subject.String()), maxBundlesSize>>20)
+			}
 			return err
 		})
 	}

@@ -1,0 +1,91 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/registry"
+	"github.com/skillpm/skillpm/signing"
+)
+
+// A Pin is what a lock says of a release.
+type Pin struct {
+	Repository string
+	Version    string // may be "" for another tool's artifact
+	Manifest   string // a digest
+	Bundle     string // a digest, or "" if it is unsigned
+	Signer     signing.Signer
+}
+
+// Pin returns what a lock should say of the release.
+func (v *Vetted) Pin() Pin {
+	pin := Pin{Repository: v.Repository, Version: v.Version, Manifest: v.Manifest, Signer: v.Signer().Pinned()}
+	if v.Signature != nil {
+		pin.Bundle = v.Signature.Bundle
+	}
+	return pin
+}
+
+// Restore returns the release that a lock pins. The lock came with a clone, so
+// its signer is believed only once the pinned bundle bears it out.
+//
+// It asks for the manifest and the bundle, at once, or for nothing if they are
+// cached. So it does not learn of yanks or approvals; [Reader.Vet] does.
+func (r *Reader) Restore(ctx context.Context, pin Pin) (*Vetted, error) {
+	var (
+		bundle    []byte
+		bundleErr error
+		group     sync.WaitGroup
+	)
+	if pin.Bundle != "" {
+		group.Go(func() {
+			bundle, bundleErr = r.blob(ctx, "the signature", pin.Repository, pin.Bundle, registry.MaxBundleSize)
+		})
+	}
+	described, err := r.Describe(ctx, pin.Repository, pin.Manifest)
+	group.Wait()
+	switch {
+	case err != nil:
+		return nil, err
+	case errors.Is(bundleErr, registry.ErrNotFound):
+		return nil, fault.Refuse("%s: the registry does not have the signature that the lock pins", described).Hint("tell its publisher")
+	case bundleErr != nil:
+		return nil, bundleErr
+	}
+
+	release := *described
+	if release.Summary == nil {
+		release.Version = pin.Version
+	}
+	vetted, err := r.vetBundle(ctx, &release, bundle)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", &release, err)
+	}
+	const hint = "find out who changed skills.lock; `git log -p skills.lock` shows it"
+	if pin.Version != "" && pin.Version != release.Version {
+		return nil, fault.Refuse("the lock says version %s, but pins %s", pin.Version, &release).Hint(hint)
+	}
+	if !vetted.Signer().Same(pin.Signer) {
+		return nil, fault.Refuse("the lock says that %s signed %s, but pins a signature by %s", pin.Signer, &release, vetted.Signer()).Hint(hint)
+	}
+	vetted.partial = true
+	return vetted, nil
+}
+
+// vetBundle vets a release that is offered with one signature, or with nil.
+func (r *Reader) vetBundle(ctx context.Context, release *Release, bundle []byte) (*Vetted, error) {
+	if bundle == nil {
+		return r.vetted(release, &Evidence{}, nil), nil
+	}
+	signature, err := r.verify(ctx, release, bundle)
+	if err == nil {
+		err = signature.CheckRelease(release.Package(), signing.Package{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.vetted(release, &Evidence{Signatures: []Signature{signature}}, &signature), nil
+}
