@@ -71,7 +71,7 @@ func completions() map[string]string {
 }
 
 func completingUser(t *testing.T) user {
-	u := newUser(t)
+	u := newUser(t, "ls", "dirname") // for fish's file names, and conda's pwsh
 	testenv.WriteFiles(t, u.Dir, map[string]string{"strict.yaml": ""})
 	return u
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
-	"net/http/cgi" //nolint:gosec // the flaw that it warns of was fixed in Go 1.6.3
+	"net/http/cgi"
 	"os"
 	"os/exec"
 	"strconv"
