@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/skill"
 )
 
 // Made up, and in two pieces so that scanners of this repository pass it.
@@ -49,5 +52,16 @@ func TestEveryRuleCompilesAndUsesOnlyWhatIsApplied(t *testing.T) {
 		if rule, err := lazy.compile(); err != nil || len(rule.RequiredRules) > 0 || rule.SkipReport {
 			t.Errorf("%s: %v", rule.RuleID, err)
 		}
+	}
+}
+
+func TestCheckNamesThePlaceButNotTheSecret(t *testing.T) {
+	tree := new(skill.Tree).With("SKILL.md", []byte("token=name"))
+	if err := Check(tree); err != nil {
+		t.Fatal(err)
+	}
+	err := Check(tree.With("run.sh", []byte(token)))
+	if fault.KindOf(err) != fault.Refused || err.Error() != "there seems to be a secret in run.sh:1 (github-pat)" {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,0 +1,51 @@
+package secrets
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/skill"
+)
+
+// Find returns the findings in every file of tree, in order.
+func Find(tree *skill.Tree) ([]Finding, error) {
+	found := make([][]Finding, len(tree.Files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range tree.Files {
+		group.Go(func() error {
+			content, err := file.Open()
+			if err != nil {
+				return err
+			}
+			defer content.Close()
+			found[i], err = Scan(file.Path, content)
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(found...), err
+}
+
+// Check refuses a tree that holds a secret, naming the places.
+func Check(tree *skill.Tree) error {
+	findings, err := Find(tree)
+	if err != nil || len(findings) == 0 {
+		return err
+	}
+	const shown = 10
+	var places []string
+	for _, finding := range findings[:min(len(findings), shown)] {
+		places = append(places, finding.String())
+	}
+	if len(findings) > shown {
+		places = append(places, fmt.Sprintf("and %d more", len(findings)-shown))
+	}
+	return fault.Refuse("there seems to be a secret in %s", strings.Join(places, ", ")).
+		Hint("remove it, or list the file under `exclude` in %s; if it is no secret, write %s on that line", skill.ManifestFile, Marker)
+}
