@@ -26,6 +26,7 @@ import (
 
 	"github.com/skillpm/skillpm/eval/judge"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/web"
 	"github.com/skillpm/skillpm/skill/listing"
 )
 
@@ -241,9 +242,8 @@ func (r *Runner) retry(ctx context.Context, ask func(context.Context) (judge.Usa
 		if !transient.Timed {
 			wait = time.Duration(try)*time.Second + rand.N(time.Second)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if err := web.Sleep(ctx, wait); err != nil {
+			return err
 		}
 	}
 	return ctx.Err()

@@ -3,6 +3,7 @@ package skill
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -40,7 +41,7 @@ type Effect int
 const (
 	// Tolerated means that Claude Code reads it as meant, though it is not YAML.
 	Tolerated Effect = iota
-	// CutShort means that the skill loads, with less description than was meant.
+	// CutShort means that the skill loads, with less of its text than was meant.
 	CutShort
 	// Misread means that Claude Code drops or garbles the frontmatter.
 	Misread
@@ -98,8 +99,13 @@ func (d *Document) checkEncoding(text string) bool {
 		}
 		line++
 	}
-	d.add("not-utf-8", line, Misread, "the file is not UTF-8 (perhaps CP949), and Claude Code reads only UTF-8")
-	return false
+	// Bad bytes below the frontmatter garble only themselves.
+	effect := Misread
+	if parts := strings.SplitN(text, fence, 3); len(parts) == 3 && utf8.ValidString(parts[0]+parts[1]) {
+		effect = CutShort
+	}
+	d.add("not-utf-8", line, effect, "the file is not UTF-8 (perhaps CP949), and Claude Code reads only UTF-8")
+	return effect != Misread
 }
 
 // noteEarlyFence reports three hyphens inside a value. They shorten that
@@ -151,9 +157,9 @@ func (d *Document) Text(key string) string {
 	return scalar(field.Value)
 }
 
-// Bool reports whether the value of key is true.
+// Bool reports whether Claude Code takes the value of key for true.
 func (d *Document) Bool(key string) bool {
-	return strings.EqualFold(d.Text(key), "true")
+	return slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(d.Text(key)))
 }
 
 // Metadata returns the value of a key under metadata, if it is a scalar.

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
@@ -19,7 +20,7 @@ func (d *Document) parseFrontmatter(front string) {
 	if err != nil {
 		fault, _ := errors.AsType[*yamlfile.Error](err)
 		line := max(fault.Line, 2)
-		if root, err = yamlfile.Parse("", []byte(quoteAwkwardValues(front))); err != nil {
+		if root, err = yamlfile.Parse("", []byte(forgive(front))); err != nil {
 			d.add("invalid-yaml", line, Misread, "Claude Code would drop the whole frontmatter: %s", fault.Cause)
 			return
 		}
@@ -30,6 +31,10 @@ func (d *Document) parseFrontmatter(front string) {
 	}
 	if root.Kind != yaml.MappingNode {
 		d.add("invalid-yaml", root.Line, Misread, `Claude Code would drop the whole frontmatter: it is not "key: value" lines`)
+		return
+	}
+	if line := unindentedQuote(root, front); line != 0 {
+		d.add("invalid-yaml", line, Misread, "Claude Code would drop the whole frontmatter: a quoted value goes on here without indentation")
 		return
 	}
 	d.addFields(root, false)
@@ -76,21 +81,69 @@ func unalias(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-// quoteAwkwardValues quotes each top-level, one-line value that holds a
-// character special to YAML. Claude Code does not do so on a CRLF line.
-func quoteAwkwardValues(front string) string {
+// unindentedQuote returns the first line that continues a top-level quoted value
+// from the margin, or 0. The yaml package lets that pass; Claude Code does not.
+func unindentedQuote(root *yaml.Node, front string) int {
+	lines := strings.Split(front, "\n")
+	for i := 1; i < len(root.Content); i += 2 {
+		value, end := root.Content[i], len(lines)
+		if i+1 < len(root.Content) {
+			end = min(end, root.Content[i+1].Line-1)
+		}
+		for line := value.Line; line < end && value.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0; line++ {
+			if text := lines[line]; text != "" && !strings.ContainsAny(text[:1], " \t\r#") {
+				return line + 1
+			}
+		}
+	}
+	return 0
+}
+
+// forgive makes the changes that Claude Code makes before its second try: it
+// quotes awkward values, and turns tabs that indent into spaces.
+func forgive(front string) string {
 	lines := strings.Split(front, "\n")
 	for i, line := range lines {
-		key, after, _ := strings.Cut(line, ":")
-		value := strings.TrimLeft(after, " \t")
-		plainKey := key != "" && strings.Trim(strings.ToLower(key), "abcdefghijklmnopqrstuvwxyz_-") == ""
-		if !plainKey || value == after || value == "" || strings.HasSuffix(value, "\r") {
-			continue
-		}
-		quoted := strings.ContainsAny(value[:1], `"'`) && value[0] == value[len(value)-1]
-		if !quoted && (strings.ContainsAny(value, "{}[]*&#!|>%@`") || strings.Contains(value, ": ")) {
+		text := strings.TrimLeft(line, "\t")
+		lines[i] = strings.Repeat("  ", len(line)-len(text)) + text
+		if key, value, ok := awkwardValue(line); ok {
 			lines[i] = key + ": " + strconv.Quote(value)
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// awkwardValue splits a top-level line whose value holds a character special to
+// YAML. Claude Code never finds one on a CRLF line.
+func awkwardValue(line string) (key, value string, ok bool) {
+	key, after, _ := strings.Cut(line, ":")
+	value = strings.TrimLeft(after, " \t")
+	plainKey := key != "" && strings.Trim(strings.ToLower(key), "abcdefghijklmnopqrstuvwxyz_-") == ""
+	if !plainKey || value == after || value == "" || strings.HasSuffix(value, "\r") {
+		return "", "", false
+	}
+	first, last := value[0], value[len(value)-1]
+	switch {
+	case first == '"' && last == '"':
+		// JSON writes an emoji as two escapes, which Claude Code reads and the yaml package does not.
+		var text string
+		err := json.Unmarshal([]byte(value), &text)
+		return key, text, err == nil
+	case first == '\'' && last == '\'':
+		return "", "", false
+	case first == '[' && last == ']':
+		if _, err := yamlfile.Parse("", []byte("key: "+value)); err == nil {
+			return "", "", false
+		}
+	}
+	return key, value, strings.ContainsAny(value, "{}[]*&#!|>%@`") || strings.Contains(value, ": ")
+}
+
+// Quote returns text as a frontmatter value that YAML and Claude Code read alike.
+func Quote(text string) string {
+	quoted := strconv.Quote(text) // YAML has all of Go's escapes
+	if strings.Contains(quoted, fence) {
+		return strings.ReplaceAll(quoted, "--", `-\x2d`)
+	}
+	return quoted
 }

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/web"
 )
 
 const (
@@ -185,10 +185,7 @@ func (a *API) post(ctx context.Context, body request) ([]byte, error) {
 		data, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	}
 	if err != nil {
-		if withAddress, ok := errors.AsType[*url.Error](err); ok {
-			err = withAddress.Err // the address may hold a credential
-		}
-		return nil, &Transient{Err: fmt.Errorf("no answer from %s: %w", a.identity.Endpoint, err)}
+		return nil, &Transient{Err: fmt.Errorf("no answer from %s: %w", a.identity.Endpoint, web.Cause(err))}
 	}
 	if response.StatusCode == http.StatusOK {
 		return data, nil

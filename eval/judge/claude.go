@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,7 @@ import (
 	"time"
 
 	"github.com/skillpm/skillpm/internal/fault"
-	"github.com/skillpm/skillpm/skill/listing"
+	"github.com/skillpm/skillpm/skill"
 )
 
 // Claude is the judge that drives Claude Code, with the user's login.
@@ -149,10 +148,10 @@ const (
 func (c *Claude) setStage(dir string, stage Stage) error {
 	files := map[string][]byte{settingsFile: c.settings, contextFile: []byte(stage.instructions())}
 	for _, entry := range stage.Skills {
-		if !filepath.IsLocal(entry.Name) || filepath.Base(entry.Name) != entry.Name || entry.Name == "." {
+		if skill.ValidatePath(entry.Name) != nil || strings.Contains(entry.Name, "/") {
 			return fmt.Errorf("%q cannot be the name of a skill's folder", entry.Name)
 		}
-		files[".claude/skills/"+entry.Name+"/SKILL.md"] = bareDocument(entry)
+		files[".claude/skills/"+entry.Name+"/SKILL.md"] = fmt.Appendf(nil, "---\ndescription: %s\n---\n", skill.Quote(entry.Text()))
 	}
 	for name, data := range files {
 		path := filepath.Join(dir, filepath.FromSlash(name))
@@ -164,14 +163,6 @@ func (c *Claude) setStage(dir string, stage Stage) error {
 		}
 	}
 	return nil
-}
-
-// bareDocument returns a SKILL.md that is listed as entry and holds nothing else.
-func bareDocument(entry listing.Entry) []byte {
-	text, _ := json.Marshal(entry.Text()) // a JSON string is a YAML string
-	// Claude Code ends the frontmatter at the first three hyphens, quoted or not.
-	text = bytes.ReplaceAll(text, []byte("--"), []byte(`-\u002d`))
-	return fmt.Appendf(nil, "---\ndescription: %s\n---\n", text)
 }
 
 // head keeps the start of what is written to it.

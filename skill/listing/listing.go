@@ -5,7 +5,11 @@
 // does not fit is listed by name alone, and hardly ever triggers.
 package listing
 
-import "golang.org/x/text/width"
+import (
+	"strings"
+
+	"golang.org/x/text/width"
+)
 
 const (
 	// MaxText is where one skill's text is cut, in characters.
@@ -32,6 +36,7 @@ func (e Entry) Text() string {
 	if e.WhenToUse != "" {
 		text += " - " + e.WhenToUse
 	}
+	text = strings.Join(strings.Fields(text), " ")
 	if runes := []rune(text); len(runes) > MaxText {
 		return string(runes[:MaxText-1]) + "…"
 	}
