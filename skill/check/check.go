@@ -3,7 +3,8 @@
 // [Run] applies a table of rules to a [skill.Tree], so a folder, an archive and an
 // installed copy are judged alike. An error is something that the specification
 // forbids, or that Claude Code or a shell would misread, and it stops a release.
-// A warning is something that is often a mistake and sometimes meant.
+// A warning is something that is often a mistake and sometimes meant. A note is
+// something that claude.ai would refuse, and that exporting converts.
 //
 // [Fix] repairs the findings that have one right answer, and leaves every other
 // byte as it is.
@@ -26,6 +27,7 @@ type Severity string
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	Note    Severity = "note"
 )
 
 // A Finding is one thing that is wrong at one place.
@@ -74,22 +76,23 @@ type inspection struct {
 	repairs  []Repair
 }
 
-// Run returns a skill's findings, errors first. It fails only if a file cannot be
-// read. What [skill.Inspect] refuses in a manifest or its hooks is not repeated here.
+// Run returns a skill's findings, errors first. It fails only if a file or the
+// manifest cannot be read.
 func Run(tree *skill.Tree) ([]Finding, error) {
 	in, err := inspect(tree)
 	if err != nil {
 		return nil, err
 	}
+	rank := func(f Finding) int { return slices.Index([]Severity{Error, Warning, Note}, f.Severity) }
 	slices.SortStableFunc(in.findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return in.findings, nil
 }
 
 func inspect(tree *skill.Tree) (*inspection, error) {
 	in := &inspection{tree: tree, findings: []Finding{}, counts: map[string]int{}}
-	for _, step := range []func() error{in.readManifest, in.checkDocuments, in.checkFields, in.checkFiles} {
+	for _, step := range []func() error{in.readManifest, in.checkDocuments, in.checkFields, in.checkFiles, in.checkPackage} {
 		if err := step(); err != nil {
 			return nil, err
 		}

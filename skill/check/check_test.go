@@ -58,9 +58,9 @@ func TestRules(t *testing.T) {
 		{document(front("description: Notes. # reword")), "warning comment-in-value:3"},
 		{document(front("description: a\ndescription: b")), "error duplicate-key:4"},
 		{document(front("description: a\nmetadata: {a: [b]}")), "warning metadata-shape:4"},
-		{document(front("description: a\ndisable_model_invocation: true")), "warning unknown-key:4"},
-		{document(front("description: a\ndisable-model-invocation: y")), "warning not-boolean:4"},
-		{document(front("description: a\nwhen_to_use: " + strings.Repeat("x", 1536))), "warning long-listing:4"},
+		{document(front("description: a\ndisable_model_invocation: true")), "warning unknown-key:4, note claude-ai:4"},
+		{document(front("description: a\ndisable-model-invocation: y")), "warning not-boolean:4, note claude-ai:4"},
+		{document(front("description: a\nwhen_to_use: " + strings.Repeat("x", 1536))), "warning long-listing:4, note claude-ai:4"},
 		{document("---\ndescription: a\n---\n"), "error no-name:1"},
 		{document("---\nname: 회의록\ndescription: a\n---\n"), "error invalid-name:2"},
 		{document("---\nname: synced\ndescription: a\n---\n"), "error invalid-name:2, warning name-unlike-folder:2"},
@@ -68,7 +68,9 @@ func TestRules(t *testing.T) {
 		{document(good + "caf\xe9\n"), "error not-utf-8:5"},
 		{[]string{"skill.md", good}, "error document-name:0"},
 		{[]string{"README.md", good}, "error no-document:0"},
-		{[]string{"skillpm.yaml", "commands: [go.md]", "go.md", "Just go."}, ""},
+		{[]string{"skillpm.yaml", "{name: go, description: Goes., commands: [go.md]}", "go.md", "Just go."}, ""},
+		{[]string{"SKILL.md", good, "skillpm.yaml", "commands: [go.md]"}, "error invalid-package:0"},
+		{[]string{"SKILL.md", good, "회의.md", ""}, "warning claude-ai:0"},
 
 		{document(good + "Run /Users/mina/bin/x\nor C:\\Users\\민아\\x\nor ~/.claude/skills/notes/x"), "warning home-path:5, warning home-path:6, warning home-path:7"},
 		{document(good + "See /home/user/x, https://a.example/home/page/ and ~/.claude/skills/other/x"), ""},
@@ -82,9 +84,7 @@ func TestRules(t *testing.T) {
 		findings, err := check.Run(treeOf(test.files...))
 		var got []string
 		for _, f := range findings {
-			if f.Rule != "claude-ai" {
-				got = append(got, fmt.Sprintf("%s %s:%d", f.Severity, f.Rule, f.Line))
-			}
+			got = append(got, fmt.Sprintf("%s %s:%d", f.Severity, f.Rule, f.Line))
 		}
 		if err != nil || strings.Join(got, ", ") != test.want || (check.Err(findings) != nil) != strings.Contains(test.want, "error") {
 			t.Errorf("%.200q\n got %v, %v\nwant %s", test.files, got, err, test.want)
