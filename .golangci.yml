@@ -26,7 +26,14 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: _test\.go|^bench/, linters: [forbidigo]}
+      - {path: _test\.go, linters: [errcheck], text: Write(String)?` is not checked} # by a test's own server
   settings:
+    errcheck:
+      exclude-functions: [(hash.Hash).Write]
+    gocritic:
+      disabled-checks: [argOrder] # it objects to strings.Contains("set", member)
+    modernize:
+      disable: [stringsbuilder]
     forbidigo:
       forbid:
         - {pattern: ^(fmt\.Print.*|print|println)$, msg: print through internal/term}
