@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -39,7 +40,11 @@ var loadRules = sync.OnceValues(func() (*ruleSet, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &ruleSet{allowed: common.Allowlists}
+	// Skills are mostly documentation, where these words mark a stand-in.
+	standIns := &config.Allowlist{Regexes: []*regexp.Regexp{
+		regexp.MustCompile(`(?i)^[\w.-]{0,20}(?:your[_-]|example|placeholder|changeme|xxxxxx|abc123)[\w.-]{0,40}$`),
+	}}
+	set := &ruleSet{allowed: append(common.Allowlists, standIns)}
 	for i, source := range all.Rules {
 		rule := lazyRule{compile: sync.OnceValues(func() (config.Rule, error) {
 			one, err := (&config.ViperConfig{Rules: all.Rules[i : i+1]}).Translate()

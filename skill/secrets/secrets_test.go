@@ -27,6 +27,7 @@ func TestScan(t *testing.T) {
 		{"a variable", "SKILL.md", "token=name\napi_key: ${API_KEY}\n", "[]"},
 		{"a Dockerfile", "Dockerfile", "FROM alpine\nARG TOKEN\nRUN --mount=type=secret,id=npm_token_a8Xk29Lq npm ci\n", "[]"},
 		{"a placeholder", "SKILL.md", "ghp_" + strings.Repeat("x", 36), "[]"},
+		{"a stand-in", "SKILL.md", `curl https://x.io -H "Authorization: Bearer YOUR_API_KEY"`, "[]"},
 		{"a marked line, and only that", "a.py", token + " # " + Marker + "\n" + token + "\n" + token + " # gitleaks:allow", "[a.py:2 (github-pat)]"},
 		{"a guess from the name", "a.py", `password = "` + token[4:] + `"`, "[a.py:1 (generic-api-key)]"},
 		{"UTF-16", "a.ps1", utf16, "[a.ps1:2 (github-pat)]"},
