@@ -26,7 +26,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: _test\.go|^bench/, linters: [forbidigo]}
-      - {path: _test\.go, linters: [errcheck], text: Write(String)?` is not checked} # by a test's own server
+      - {path: _test\.go, linters: [errcheck], text: 'Write(String)?` is not checked'} # by a test's own server
   settings:
     errcheck:
       exclude-functions: [(hash.Hash).Write]
