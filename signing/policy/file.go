@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -52,6 +53,10 @@ func capabilityNames() []string {
 }
 
 func parseLayer(file string, data []byte, readKey keyReader) (layer, error) {
+	// An empty file is what a failed download or a full disk leaves.
+	if len(bytes.TrimSpace(data)) == 0 {
+		return layer{}, fault.New("%s is empty", file).Hint("to allow everything, delete it or write {} in it")
+	}
 	root, err := yamlfile.Parse(file, data)
 	if root == nil {
 		return layer{file: file, allowsAny: true}, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,6 +24,11 @@ const (
 	workflow = "https://github.com/acme/skills/.github/workflows/release.yml"
 	badHash  = "h1:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU="
 )
+
+func TestMain(m *testing.M) {
+	must(0, flag.Set("rapid.seed", "1")) // the command line, parsed later, can choose another
+	m.Run()
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -120,6 +126,7 @@ func TestADoubtfulFileIsARefusal(t *testing.T) {
 		"deny: {capabilities: [hook]}":            `no capability "hook"`,
 		"deny: {content: [sha256:00]}":            "not a content hash",
 		"allow: []\n---\nallow: [{source: '**'}]": "second YAML document",
+		"\n":      "is empty",
 		"- local": "policy.yaml:1",
 	} {
 		_, err := Load(Locations{ConfigDir: folder(t, FileName, text)})
@@ -199,6 +206,18 @@ func TestWhoIsTrusted(t *testing.T) {
 	}
 }
 
+func TestTrustEditsKeepComments(t *testing.T) {
+	const entry = "  - {source: local, key: acme.pub} # note\n"
+	for _, text := range []string{"# note", "# note\n\nsigners: []\n\n# note\n", "signers:\n# note\n", "---\n# note\nsigners:\n" + entry} {
+		file := TrustFileIn(folder(t, "trust.yaml", text))
+		must(file.Add(AnySource, must(SignerSpec{Key: key("new").PEM()}.Resolve())))
+		after := string(must(os.ReadFile(string(file))))
+		if strings.Count(after, "# note") != strings.Count(text, "# note") || len(must(file.List())) != 1+strings.Count(text, entry) {
+			t.Errorf("%q became %q", text, after)
+		}
+	}
+}
+
 func TestTrustEditsTakeTurns(t *testing.T) {
 	file := TrustFileIn(t.TempDir())
 	var group sync.WaitGroup
@@ -245,7 +264,7 @@ func TestAddingALayerNeverTurnsARefusalIntoAPass(t *testing.T) {
 			pick("", "", ", approvers: [{key: b}]").Draw(t, "approvers") + pick("", "", ", evals: passed").Draw(t, "evals") + "}"
 	})
 	layers := rapid.Custom(func(t *rapid.T) layer {
-		text := pick("", "deny: {capabilities: [hooks]}\n", "deny: {content: ['"+badHash+"']}\n").Draw(t, "deny")
+		text := pick("deny: {}\n", "deny: {capabilities: [hooks]}\n", "deny: {content: ['"+badHash+"']}\n").Draw(t, "deny")
 		if rapid.Bool().Draw(t, "has allow") {
 			text += "allow: [" + strings.Join(rapid.SliceOfN(entry, 0, 3).Draw(t, "allow"), ", ") + "]"
 		}

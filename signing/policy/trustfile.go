@@ -34,12 +34,13 @@ func (f TrustFile) List() ([]TrustedSigner, error) {
 	return signers, err
 }
 
-// read returns the file's root, which is nil if it is empty, and one signer
-// for each item of its list.
-func (f TrustFile) read() (*yaml.Node, []TrustedSigner, error) {
+// read returns the file's text, which always has a key for the list, and one
+// signer for each item of that list.
+func (f TrustFile) read() ([]byte, []TrustedSigner, error) {
+	const emptyList = "signers: []\n"
 	path := string(f)
 	if !present(path) {
-		return nil, nil, nil
+		return []byte(emptyList), nil, nil
 	}
 	data, err := yamlfile.Read(path)
 	if err != nil {
@@ -47,7 +48,7 @@ func (f TrustFile) read() (*yaml.Node, []TrustedSigner, error) {
 	}
 	root, err := yamlfile.Parse(path, data)
 	if root == nil {
-		return nil, nil, err
+		return append(data, "\n"+emptyList...), nil, err
 	}
 	var doc struct {
 		Signers []*trustEntry `yaml:"signers"`
@@ -62,7 +63,7 @@ func (f TrustFile) read() (*yaml.Node, []TrustedSigner, error) {
 			return nil, nil, fmt.Errorf("%s:%d: %w", path, lines[i], err)
 		}
 	}
-	return root, signers, nil
+	return data, signers, nil
 }
 
 func (e *trustEntry) parse(file string) (signer TrustedSigner, err error) {
@@ -136,17 +137,19 @@ func (f TrustFile) edit(change func(list *yaml.Node, saved []TrustedSigner) (boo
 	}
 	defer lock.Close()
 
-	root, saved, err := f.read()
+	data, saved, err := f.read()
 	if err != nil {
 		return err
 	}
-	if root == nil || len(root.Content) == 0 {
-		root = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "signers"}, {}}}
+	var document yaml.Node // not just its root, since it holds the first and last comments
+	if err := yaml.Unmarshal(data, &document); err != nil {
+		return yamlfile.Explain(path, err)
 	}
-	list := root.Content[1]
-	if len(root.Content) != 2 || root.Content[0].Value != "signers" || len(list.Content) != len(saved) {
+	root := document.Content[0]
+	if len(root.Content) != 2 || root.Content[0].Value != "signers" || len(root.Content[1].Content) != len(saved) {
 		return fault.New("%s is not one plain list under signers", path).Hint("edit it by hand")
 	}
+	list := root.Content[1]
 	list.Kind, list.Tag, list.Value, list.Style = yaml.SequenceNode, "", "", 0
 	if changed, err := change(list, saved); err != nil || !changed {
 		return err
@@ -155,7 +158,7 @@ func (f TrustFile) edit(change func(list *yaml.Node, saved []TrustedSigner) (boo
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
+	if err := errors.Join(encoder.Encode(&document), encoder.Close()); err != nil {
 		return err
 	}
 	// People keep their settings in a repository and link to them.
