@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
-	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
+	"github.com/skillpm/skillpm/skill"
 )
 
 // document is a policy file as it is written.
@@ -48,10 +48,6 @@ type rule struct {
 	evals     bool
 }
 
-func capabilityNames() []string {
-	return []string{"hooks", "plugin", "hidden-text", "shell", "tools", "scripts"}
-}
-
 func parseLayer(file string, data []byte, readKey keyReader) (layer, error) {
 	// An empty file is what a failed download or a full disk leaves.
 	if len(bytes.TrimSpace(data)) == 0 {
@@ -69,12 +65,13 @@ func parseLayer(file string, data []byte, readKey keyReader) (layer, error) {
 		return layer{}, err
 	}
 
-	parsed := layer{file: file, allowsAny: doc.Allow == nil, capabilities: doc.Deny.Capabilities, content: doc.Deny.Content}
-	for _, name := range parsed.capabilities {
-		if !slices.Contains(capabilityNames(), name) {
-			return layer{}, fault.New("%s: deny.capabilities: there is no capability %q", file, name).
-				Hint("the capabilities are %s", strings.Join(capabilityNames(), ", "))
+	parsed := layer{file: file, allowsAny: doc.Allow == nil, content: doc.Deny.Content}
+	for _, name := range doc.Deny.Capabilities {
+		capability, err := skill.ParseCapability(name)
+		if err != nil {
+			return layer{}, fmt.Errorf("%s: deny.capabilities: %w", file, err)
 		}
+		parsed.capabilities = append(parsed.capabilities, string(capability))
 	}
 	for _, hash := range parsed.content {
 		encoded, isH1 := strings.CutPrefix(hash, "h1:")

@@ -123,7 +123,7 @@ func TestADoubtfulFileIsARefusal(t *testing.T) {
 		entry + "signers: [{}]":                   "a signer needs a key",
 		"allow: [{evals: passed}]":                "a source pattern is needed",
 		"allow: [~]":                              "a list item has no value",
-		"deny: {capabilities: [hook]}":            `no capability "hook"`,
+		"deny: {capabilities: [hook]}":            `"hook" is not a capability`,
 		"deny: {content: [sha256:00]}":            "not a content hash",
 		"allow: []\n---\nallow: [{source: '**'}]": "second YAML document",
 		"\n":      "is empty",
