@@ -28,6 +28,8 @@ type EvalCase struct {
 	ShouldTrigger bool   `json:"should_trigger"`
 	Triggers      int    `json:"triggers"`
 	Runs          int    `json:"runs"`
+	// Origin is "model-labelled" for a case that a model drafted.
+	Origin string `json:"origin,omitempty"`
 }
 
 // Passed reports whether the majority of runs did what they should. As in

@@ -7,8 +7,8 @@ import (
 )
 
 func TestTheBarIsRecomputedFromTheCases(t *testing.T) {
-	hit, miss := EvalCase{"", true, 2, 3}, EvalCase{"", true, 1, 3}
-	quiet, noisy := EvalCase{"", false, 0, 2}, EvalCase{"", false, 1, 2}
+	hit, miss := EvalCase{"", true, 2, 3, ""}, EvalCase{"", true, 1, 3, ""}
+	quiet, noisy := EvalCase{"", false, 0, 2, ""}, EvalCase{"", false, 1, 2, ""}
 	hitsAnd := func(hits int, more ...EvalCase) []EvalCase {
 		return append(slices.Repeat([]EvalCase{hit}, hits), more...)
 	}

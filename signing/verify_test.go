@@ -63,7 +63,7 @@ func foreignBundle(key *PrivateKey, predicateType, about string, options sign.Bu
 
 func TestReleaseVerifiesFromItsBytesAloneAgainstEitherSubject(t *testing.T) {
 	packed, release := notes()
-	release.Evals = Evals{Passed: 99, Total: 99, Cases: []EvalCase{{"회의록 <정리>", true, 3, 3}, {"no", false, 2, 3}}}
+	release.Evals = Evals{Passed: 99, Total: 99, Cases: []EvalCase{{"회의록 <정리>", true, 3, 3, ""}, {"no", false, 2, 3, ""}}}
 	_, edwards, _ := ed25519.GenerateKey(rand.Reader)
 	for name, key := range map[string]*PrivateKey{
 		"P-256":   must(GenerateKey()),
