@@ -3,6 +3,7 @@ package pkgmgr
 import (
 	"github.com/skillpm/skillpm/pkgmgr/release"
 	"github.com/skillpm/skillpm/registry"
+	"github.com/skillpm/skillpm/registry/vet"
 	"github.com/skillpm/skillpm/signing/policy"
 )
 
@@ -19,7 +20,6 @@ func (m *Manager) releases(projectDir string, trusted ...policy.NamedSigner) (*r
 		Cache:    m.Cache,
 		Offline:  m.Offline,
 		Policy:   checks.Policy,
-		Trust:    checks.Trust,
-		Verifier: checks.Verifier,
+		Judge:    vet.Judge{Verifier: checks.Verifier, Trust: checks.Trust},
 	}, nil
 }

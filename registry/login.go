@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
@@ -48,7 +49,14 @@ func (c *Client) Login(ctx context.Context, hostname, username, password string)
 	if err != nil {
 		return "", err
 	}
-	if err := host.explain(hostname, server.Ping(ctx)); err != nil {
+	err = server.Ping(ctx)
+	if _, unasked := host.auth.Cache.GetScheme(ctx, server.Reference.Host()); err == nil && unasked != nil {
+		// A public registry lets anyone read, but may still turn a wrong password
+		// away if it is offered one.
+		server.Client = volunteering{host, credential}
+		err = server.Ping(ctx)
+	}
+	if err := host.explain(hostname, err); err != nil {
 		return "", loginFailure(hostname, err)
 	}
 	if err := store.Put(ctx, credentials.ServerAddressFromRegistry(hostname), credential); err != nil {
@@ -56,6 +64,17 @@ func (c *Client) Login(ctx context.Context, hostname, username, password string)
 	}
 	c.forget(hostname)
 	return store.ConfigPath(), nil
+}
+
+// volunteering sends a name and password without being challenged.
+type volunteering struct {
+	host       *host
+	credential auth.Credential
+}
+
+func (v volunteering) Do(request *http.Request) (*http.Response, error) {
+	request.SetBasicAuth(v.credential.Username, v.credential.Password)
+	return v.host.Do(request)
 }
 
 func loginFailure(hostname string, err error) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
 	"github.com/skillpm/skillpm/pkgmgr/cache"
+	"github.com/skillpm/skillpm/registry/vet"
 	"github.com/skillpm/skillpm/signing"
 	"github.com/skillpm/skillpm/signing/policy"
 )
@@ -31,7 +32,7 @@ func (r *Reader) VetFile(ctx context.Context, archive string) (*Vetted, error) {
 		return nil, err
 	}
 	// An empty file is a bad signature, where nil would be none.
-	vetted, err := r.vetBundle(ctx, &Release{Repository: policy.Local, Subjects: signing.Subjects{Archive: sum}}, append([]byte{}, bundle...))
+	vetted, err := r.VetBundle(ctx, &Release{Repository: policy.Local, Subjects: signing.Subjects{Archive: sum}}, append([]byte{}, bundle...))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", BundlePath(archive), err)
 	}
@@ -42,5 +43,5 @@ func (r *Reader) VetFile(ctx context.Context, archive string) (*Vetted, error) {
 // git, so that [Reader.Admit] can judge it like any other. The source is
 // spelled as for a policy.
 func Unsigned(source string) *Vetted {
-	return &Vetted{Release: &Release{Repository: source}, Evidence: &Evidence{}}
+	return &Vetted{Release: &Release{Repository: source}, Evidence: &vet.Evidence{}}
 }

@@ -18,7 +18,6 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +29,20 @@ import (
 
 	"github.com/skillpm/skillpm/pkgmgr/cache"
 	"github.com/skillpm/skillpm/registry"
-	"github.com/skillpm/skillpm/signing"
+	"github.com/skillpm/skillpm/registry/vet"
 	"github.com/skillpm/skillpm/signing/policy"
 	"github.com/skillpm/skillpm/skill"
+)
+
+// What a Reader returns is defined in package vet, whose rules the registry
+// server applies too.
+type (
+	// Release is what a manifest and its config say.
+	Release = vet.Release
+	// Vetted is a release whose signatures have been checked.
+	Vetted = vet.Vetted
+	// Pin is what a lock says of a release.
+	Pin = vet.Pin
 )
 
 // A Reader serves one operation. It asks each question once and remembers the
@@ -44,33 +54,12 @@ type Reader struct {
 	Offline  bool
 
 	// Policy is asked before a repository is read, even from the cache.
-	Policy   *policy.Policy
-	Trust    *policy.Trust
-	Verifier *signing.Verifier
+	Policy *policy.Policy
+	vet.Judge
 
 	versions memo[[]*semver.Version]
 	releases memo[*Release]
-	evidence memo[*Evidence]
-}
-
-// A Release is what a manifest and its config say. None of it is verified yet.
-type Release struct {
-	Repository string // HOST/NAMESPACE/NAME
-	// Version is "" for another tool's artifact whose tag is not a version.
-	Version string
-	// Subjects are the digests of the manifest and of the archive.
-	signing.Subjects
-	// Summary is nil for another tool's artifact, which only its archive describes.
-	Summary  *skill.Summary
-	Artifact *registry.Artifact
-}
-
-// String names the release as a user would ask for it.
-func (r *Release) String() string {
-	if r.Artifact == nil {
-		return r.Repository
-	}
-	return r.Repository + "@" + cmp.Or(r.Version, r.Manifest)
+	evidence memo[*vet.Evidence]
 }
 
 // Versions returns a repository's versions, newest first, yanked ones included.
@@ -111,28 +100,13 @@ func (r *Reader) Describe(ctx context.Context, repository, tagOrDigest string) (
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", reference, err)
 		}
-		release := &Release{
-			Repository: repository,
-			Subjects:   signing.Subjects{Manifest: artifact.Digest.String(), Archive: artifact.Layer.Digest.String()},
-			Artifact:   artifact,
+		var config []byte
+		if !artifact.Foreign() {
+			if config, err = r.Config(ctx, repository, artifact); err != nil {
+				return nil, err
+			}
 		}
-		if _, err := semver.StrictNewVersion(tagOrDigest); err == nil {
-			release.Version = tagOrDigest
-		}
-		if artifact.Foreign() {
-			return release, nil
-		}
-		config, err := r.Config(ctx, release)
-		if err != nil {
-			return nil, err
-		}
-		_, name := registry.Split(repository)
-		summary, err := skill.ParseSummary(config, name, release.Version)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", reference, err)
-		}
-		release.Summary, release.Version = &summary, summary.Version
-		return release, nil
+		return vet.NewRelease(repository, tagOrDigest, artifact, config)
 	})
 }
 
@@ -157,11 +131,11 @@ func (r *Reader) manifest(ctx context.Context, remote *registry.Repository, tagO
 }
 
 // Config returns the bytes of a release's config blob.
-func (r *Reader) Config(ctx context.Context, release *Release) ([]byte, error) {
-	if config, ok := registry.Inline(release.Artifact.Config); ok {
+func (r *Reader) Config(ctx context.Context, repository string, artifact *registry.Artifact) ([]byte, error) {
+	if config, ok := registry.Inline(artifact.Config); ok {
 		return config, nil
 	}
-	return r.blob(ctx, "the config", release.Repository, release.Artifact.Config.Digest.String(), registry.MaxConfigSize)
+	return r.blob(ctx, "the config", repository, artifact.Config.Digest.String(), registry.MaxConfigSize)
 }
 
 // Archive returns the path, in the cache, of a release's archive: a zip or, if

@@ -8,26 +8,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/registry"
-	"github.com/skillpm/skillpm/signing"
 )
-
-// A Pin is what a lock says of a release.
-type Pin struct {
-	Repository string
-	Version    string // may be "" for another tool's artifact
-	Manifest   string // a digest
-	Bundle     string // a digest, or "" if it is unsigned
-	Signer     signing.Signer
-}
-
-// Pin returns what a lock should say of the release.
-func (v *Vetted) Pin() Pin {
-	pin := Pin{Repository: v.Repository, Version: v.Version, Manifest: v.Manifest, Signer: v.Signer().Pinned()}
-	if v.Signature != nil {
-		pin.Bundle = v.Signature.Bundle
-	}
-	return pin
-}
 
 // Restore returns the release that a lock pins. The lock came with a clone, so
 // its signer is believed only once the pinned bundle bears it out.
@@ -60,7 +41,7 @@ func (r *Reader) Restore(ctx context.Context, pin Pin) (*Vetted, error) {
 	if release.Summary == nil {
 		release.Version = pin.Version
 	}
-	vetted, err := r.vetBundle(ctx, &release, bundle)
+	vetted, err := r.VetBundle(ctx, &release, bundle)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", &release, err)
 	}
@@ -71,21 +52,6 @@ func (r *Reader) Restore(ctx context.Context, pin Pin) (*Vetted, error) {
 	if !vetted.Signer().Same(pin.Signer) {
 		return nil, fault.Refuse("the lock says that %s signed %s, but pins a signature by %s", pin.Signer, &release, vetted.Signer()).Hint(hint)
 	}
-	vetted.partial = true
+	vetted.Partial = true
 	return vetted, nil
-}
-
-// vetBundle vets a release that is offered with one signature, or with nil.
-func (r *Reader) vetBundle(ctx context.Context, release *Release, bundle []byte) (*Vetted, error) {
-	if bundle == nil {
-		return r.vetted(release, &Evidence{}, nil), nil
-	}
-	signature, err := r.verify(ctx, release, bundle)
-	if err == nil {
-		err = signature.CheckRelease(release.Package(), signing.Package{})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.vetted(release, &Evidence{Signatures: []Signature{signature}}, &signature), nil
 }

@@ -1,4 +1,4 @@
-package release
+package vet
 
 import (
 	"cmp"
