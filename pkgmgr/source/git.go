@@ -1,0 +1,259 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/lockfile"
+	"github.com/skillpm/skillpm/pkgmgr/source/git"
+	"github.com/skillpm/skillpm/skill"
+)
+
+// gitSource is one commit. Its folders are known at once, and its files are
+// fetched in batches as they are needed.
+type gitSource struct {
+	folderSource
+	fetcher *Fetcher
+	commit  *git.Commit
+}
+
+func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
+	pin := lockfile.Entry{Git: spec.Location, Ref: spec.Ref + spec.Range}
+	revision := cmp.Or(spec.Ref, "HEAD")
+	if spec.Range != "" {
+		tag, version, err := f.newestTag(ctx, spec)
+		if err != nil {
+			return nil, err
+		}
+		revision, pin.Version = tag.Name, version.String()
+	}
+	return f.fetchCommit(ctx, pin, revision)
+}
+
+func (f *Fetcher) newRepository(ctx context.Context, address string) (*git.Repository, error) {
+	if f.Offline {
+		return nil, offline(address)
+	}
+	dir, err := f.Cache.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	repository := git.NewRepository(dir, address)
+	f.onClose(repository.Close)
+	return repository, repository.Init(ctx)
+}
+
+func (f *Fetcher) fetchCommit(ctx context.Context, pin lockfile.Entry, revision string) (*gitSource, error) {
+	repository, err := f.newRepository(ctx, pin.Git)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := repository.Fetch(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	return f.sourceOf(commit, pin), nil
+}
+
+func (f *Fetcher) sourceOf(commit *git.Commit, pin lockfile.Entry) *gitSource {
+	pin.Commit = commit.ID
+	name := strings.TrimSuffix(path.Base(hostAndPath(pin.Git)), ".git")
+	return &gitSource{folderSource{folder: commit, name: name, pin: pin}, f, commit}
+}
+
+// Expect says which entries Restore may be asked for, so that those of one
+// commit that the cache lacks are fetched together.
+func (f *Fetcher) Expect(entries []lockfile.Entry) {
+	f.expected = map[string][]lockfile.Entry{}
+	for _, entry := range entries {
+		if entry.Git != "" {
+			f.expected[commitKey(entry)] = append(f.expected[commitKey(entry)], entry)
+		}
+	}
+}
+
+func commitKey(entry lockfile.Entry) string { return entry.Git + "\n" + entry.Commit }
+
+func (f *Fetcher) openPinnedGit(ctx context.Context, entry lockfile.Entry) (Source, error) {
+	return f.sources.do(commitKey(entry), func() (Source, error) {
+		source, err := f.fetchCommit(ctx, entry, entry.Commit)
+		if err != nil {
+			return nil, err
+		}
+		paths := []string{entry.Path}
+		for _, other := range f.expected[commitKey(entry)] {
+			if !f.hasSnapshot(other) {
+				paths = append(paths, other.Path)
+			}
+		}
+		return source, source.Prepare(ctx, "", paths...)
+	})
+}
+
+func (s *gitSource) Skills(ctx context.Context, under string) ([]Listing, error) {
+	_, dirs, err := s.find(under)
+	if err != nil {
+		return nil, err
+	}
+	names := ownLocks()
+	for _, dir := range dirs {
+		names = append(names, path.Join(dir, skill.DocumentFile), path.Join(dir, skill.ManifestFile))
+	}
+	if err := s.commit.Prefetch(ctx, names); err != nil {
+		return nil, err
+	}
+	return s.folderSource.Skills(ctx, under)
+}
+
+func (s *gitSource) Prepare(ctx context.Context, under string, paths ...string) (err error) {
+	var names []string
+	if len(paths) == 0 {
+		if _, names, err = s.find(under); err != nil {
+			return err
+		}
+		names = append(names, ownLocks()...)
+	}
+	for _, at := range paths {
+		if dir, err := s.resolve(at); err == nil { // Fetch reports one that is missing
+			names = append(names, dir)
+		}
+	}
+	return s.commit.Prefetch(ctx, names)
+}
+
+func (s *gitSource) Fetch(ctx context.Context, at string) (*Fetched, error) {
+	if err := s.Prepare(ctx, "", at); err != nil {
+		return nil, err
+	}
+	fetched, err := s.folderSource.Fetch(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	return s.fetcher.snapshot(fetched.Tree, fetched.Pin)
+}
+
+func (f *Fetcher) listRefs(ctx context.Context, address string) ([]git.Ref, error) {
+	if f.Offline {
+		return nil, offline(address)
+	}
+	return f.refs.do(address, func() ([]git.Ref, error) { return git.ListRefs(ctx, address) })
+}
+
+// newestTag returns the highest version tag, such as v1.2.0 or 1.2.0, that is
+// in the source's range.
+func (f *Fetcher) newestTag(ctx context.Context, spec Spec) (tag git.Ref, newest *semver.Version, err error) {
+	wanted, err := semver.NewConstraint(spec.Range)
+	if err != nil {
+		return tag, nil, err
+	}
+	refs, err := f.listRefs(ctx, spec.Location)
+	if err != nil {
+		return tag, nil, err
+	}
+	for _, ref := range refs {
+		name, isTag := strings.CutPrefix(ref.Name, "refs/tags/")
+		version, err := semver.StrictNewVersion(strings.TrimPrefix(name, "v"))
+		if isTag && err == nil && wanted.Check(version) && (newest == nil || version.GreaterThan(newest)) {
+			tag, newest = ref, version
+		}
+	}
+	if newest == nil {
+		return tag, nil, fmt.Errorf("%s has no version tag that matches %s", spec.Location, spec.Range)
+	}
+	return tag, newest, nil
+}
+
+// NewestVersion returns the highest version among a git repository's tags.
+func (f *Fetcher) NewestVersion(ctx context.Context, spec Spec) (*semver.Version, error) {
+	spec.Range = "*"
+	_, version, err := f.newestTag(ctx, spec)
+	return version, err
+}
+
+// Unmoved reports whether a git source still leads to the commit that entry
+// pins. It asks the server, and fetches nothing.
+func (f *Fetcher) Unmoved(ctx context.Context, spec Spec, entry lockfile.Entry) (bool, error) {
+	if spec.Range != "" {
+		tag, _, err := f.newestTag(ctx, spec)
+		return tag.Commit == entry.Commit, err
+	}
+	if git.IsCommitID(entry.Ref) && strings.HasPrefix(entry.Commit, entry.Ref) {
+		return true, nil
+	}
+	refs, err := f.listRefs(ctx, spec.Location)
+	ref, ok := git.FindRef(refs, cmp.Or(entry.Ref, "HEAD"))
+	return ok && ref.Commit == entry.Commit, err
+}
+
+// Settle splits the tail of a browser's URL into a ref and a path. The longest
+// ref wins, and a commit needs no asking.
+func (f *Fetcher) Settle(ctx context.Context, spec Spec) (Spec, error) {
+	if spec.RefAndPath == "" {
+		return spec, nil
+	}
+	parts := strings.Split(spec.RefAndPath, "/")
+	split := func(n int) (Spec, error) {
+		settled, err := Spec{Kind: Git, Location: spec.Location, Ref: path.Join(parts[:n]...)}.checked()
+		if err != nil {
+			return Spec{}, err
+		}
+		return settled.In(path.Join(path.Join(parts[n:]...), spec.Path))
+	}
+	refs, err := f.listRefs(ctx, spec.Location)
+	if err != nil {
+		return Spec{}, err
+	}
+	for n := range slices.Backward(parts) {
+		if _, ok := git.FindRef(refs, path.Join(parts[:n+1]...)); ok {
+			return split(n + 1)
+		}
+	}
+	if git.IsCommitID(parts[0]) {
+		return split(1)
+	}
+	return Spec{}, fault.New("%s has no branch or tag at the start of %s", spec.Location, spec.RefAndPath)
+}
+
+// History calls visit with the skill at spec.Path as each commit that changed
+// it left it, newest first, until visit returns true.
+func (f *Fetcher) History(ctx context.Context, spec Spec, limit int, visit func(*Fetched) (bool, error)) error {
+	pin := lockfile.Entry{Git: spec.Location, Ref: spec.Ref}
+	repository, err := f.histories.do(spec.Location, func() (*git.Repository, error) {
+		repository, err := f.newRepository(ctx, spec.Location)
+		if err != nil {
+			return nil, err
+		}
+		return repository, repository.FetchHistory(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	ids, err := repository.Log(ctx, cmp.Or(spec.Ref, "HEAD"), spec.Path, limit)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		commit, err := repository.Commit(ctx, id)
+		if err != nil {
+			return err
+		}
+		source := f.sourceOf(commit, pin)
+		if err := source.Prepare(ctx, "", spec.Path); err != nil {
+			return err
+		}
+		// A commit in which the skill is absent or unreadable is not the one.
+		if fetched, err := source.folderSource.Fetch(ctx, spec.Path); err == nil {
+			if done, err := visit(fetched); done || err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+// Package git reads commits of a remote repository through the system's git,
+// so that the user's credentials, proxies and URL rewrites all apply.
+//
+// It fetches one commit with no file contents, then the contents that are
+// wanted in a batch, so one skill of a huge repository costs little. It reads
+// blobs and never checks out, so no attribute, filter or line-ending setting
+// can change a byte, and no hook or submodule comes into play.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillpm/skillpm/internal/fault"
+)
+
+// stallLimit is how long git may go without a word. Asked for progress, it
+// speaks every second while anything moves.
+const stallLimit = 60 * time.Second
+
+const maxOutput = 256 << 20
+
+var errStalled = fmt.Errorf("no answer for %v", stallLimit)
+
+// command returns git, set to work in the repository at dir, if any.
+func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	// Inside a git hook these point at the user's own repository.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE",
+			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_QUARANTINE_PATH"}, name)
+	})
+	// A mistyped repository looks private to git, which would ask for a password.
+	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "GIT_LITERAL_PATHSPECS=1",
+		"LC_MESSAGES=C", "LANGUAGE=C", "GIT_DIR="+cmp.Or(dir, os.DevNull))
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+// run returns what git printed on its two streams. Its error is about address.
+func run(ctx context.Context, dir, address string, stdin io.Reader, args ...string) (stdout, stderr string, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+
+	out, messages := &watched{watchdog: watchdog}, &watched{watchdog: watchdog}
+	cmd := command(ctx, dir, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, out, messages
+	// An ssh connection that outlives git, to be shared, keeps the pipes open.
+	if err = cmd.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return out.text.String(), messages.text.String(), nil
+	}
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		err = fault.New("git is needed for %s, and is not on PATH", address).Hint("install git")
+	case ctx.Err() != nil:
+		err = fmt.Errorf("%s: %w", address, context.Cause(ctx))
+	default:
+		err = explain(address, messages.text.String(), err)
+	}
+	return "", "", err
+}
+
+// watched collects output, and holds off the watchdog while there is any.
+type watched struct {
+	text     bytes.Buffer
+	watchdog *time.Timer
+}
+
+func (w *watched) Write(p []byte) (int, error) {
+	if w.text.Len() > maxOutput {
+		return 0, fmt.Errorf("git printed more than the limit of %d MiB", maxOutput>>20)
+	}
+	w.watchdog.Reset(stallLimit)
+	return w.text.Write(p)
+}
+
+// explain turns git's messages into one line about the cause.
+func explain(address, messages string, exit error) error {
+	has := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(messages, phrase) })
+	}
+	if has("could not read Username", "Authentication failed", "' not found", "Repository not found",
+		"does not appear to be a git repository", "repository not exported", "Permission denied (") {
+		return fault.New("the repository %s does not exist, or git has no credentials for it", address).
+			Hint("check the spelling, then try `git ls-remote %s`", address)
+	}
+	var causes []string
+	for _, line := range strings.FieldsFunc(messages, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		for _, prefix := range []string{"fatal: ", "error: ", "ssh: ", "Host key "} {
+			if strings.HasPrefix(line, prefix) {
+				causes = append(causes, strings.TrimPrefix(strings.TrimPrefix(line, "fatal: "), "error: "))
+			}
+		}
+	}
+	if len(causes) == 0 {
+		return fmt.Errorf("%s: git failed: %w", address, exit)
+	}
+	// After a URL rewrite, git's "unable to access 'URL': " may hold a token.
+	cause := causes[0]
+	if _, rest, ok := strings.Cut(cause, "': "); ok && strings.HasPrefix(cause, "unable to access") {
+		cause = rest
+	}
+	return fmt.Errorf("%s: %s", address, strings.TrimSuffix(cause, ":"))
+}

@@ -1,0 +1,63 @@
+package source
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/skillpm/skillpm/lockfile"
+	"github.com/skillpm/skillpm/skill"
+)
+
+// A snapshot is one skill in the cache, as a .skill archive, for the sources
+// that do not come as a single download. It is filed under its pin rather than
+// its content hash, so that a lock cannot credit one source with what another
+// served.
+const snapshots = "snapshots"
+
+func snapshotKey(pin lockfile.Entry) string {
+	if pin.Git != "" {
+		return strings.Join([]string{pin.Git, pin.Commit, pin.Path}, "\n")
+	}
+	return strings.Join([]string{pin.Index, pin.Path, pin.Content}, "\n")
+}
+
+func (f *Fetcher) snapshotPath(pin lockfile.Entry) string {
+	return f.Cache.Path(snapshots, snapshotKey(pin))
+}
+
+func (f *Fetcher) hasSnapshot(pin lockfile.Entry) bool {
+	_, err := os.Stat(f.snapshotPath(pin))
+	return err == nil
+}
+
+// snapshot puts a skill in the cache, and returns it as read from there.
+func (f *Fetcher) snapshot(tree *skill.Tree, pin lockfile.Entry) (*Fetched, error) {
+	folder := tree.Folder
+	if skill.ValidatePath(folder) != nil || skill.IsLitter(folder) {
+		folder = "skill"
+	}
+	path, err := f.Cache.Stream(snapshots, snapshotKey(pin), func(w io.Writer) error {
+		buffered := bufio.NewWriterSize(w, 64<<10)
+		if err := skill.WriteArchive(buffered, folder, tree); err != nil {
+			return err
+		}
+		return buffered.Flush()
+	})
+	if err != nil {
+		return nil, err
+	}
+	fetched, err := FromArchive(path)
+	if err != nil {
+		return nil, err
+	}
+	fetched.Pin, fetched.Tree.LeftOut = pin, tree.LeftOut
+	return fetched, nil
+}
+
+// Forget drops the snapshot of an entry, and reports whether there was one. If
+// what Restore gave does not match the lock, the cache may be to blame.
+func (f *Fetcher) Forget(entry lockfile.Entry) bool {
+	return os.Remove(f.snapshotPath(entry)) == nil
+}
