@@ -4,12 +4,14 @@ package e2e
 
 import (
 	"html"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/skillpm/skillpm/internal/testenv"
 	"github.com/skillpm/skillpm/skill"
+	"github.com/skillpm/skillpm/skill/check"
 	"github.com/skillpm/skillpm/skill/listing"
 )
 
@@ -129,6 +131,47 @@ func TestDocumentsAreReadAsClaudeCodeReadsThem(t *testing.T) {
 		}
 		if ours != theirs {
 			t.Errorf("%s: we read %q, and Claude Code %q; problems: %v", name, ours, theirs, document.Problems)
+		}
+	}
+}
+
+func TestCheckRaisesNoFalseErrorOnPublishedSkills(t *testing.T) {
+	result := newUser(t).try("skillpm", "check", filepath.Join(folderFromEnv(t, "SKILLPM_TEST_DATA"), "repos"), "--json")
+	skills := decode[struct {
+		Skills []struct {
+			Dir      string
+			Findings []check.Finding
+		}
+	}](t, result).Skills
+	if len(skills) < 100 {
+		t.Fatalf("checked only %d skills", len(skills))
+	}
+	for _, checked := range skills {
+		if err := check.Err(checked.Findings); err != nil {
+			t.Errorf("%s: %v", checked.Dir, err)
+		}
+	}
+}
+
+func TestClaudeCodeReadsWhatFixRepaired(t *testing.T) {
+	u, forms := newUser(t), frontmatterForms()
+	for name, form := range forms {
+		testenv.WriteFiles(t, u.Dir, map[string]string{name + "/SKILL.md": form})
+	}
+	u.try("skillpm", "check", "--fix")
+	repaired := map[string]string{}
+	for path, text := range testenv.Contents(t, u.Dir) {
+		if name := filepath.Dir(path); text != forms[name] {
+			repaired[name] = text
+		}
+	}
+	if len(repaired) < 30 {
+		t.Fatalf("only %d forms were repaired", len(repaired))
+	}
+	for name, listed := range listedByClaude(t, repaired) {
+		document := skill.ParseDocument([]byte(repaired[name]))
+		if want := (listing.Entry{Description: document.Text("description")}).Text(); listed != want || len(document.Problems) > 0 {
+			t.Errorf("%s became %q, which Claude Code reads as %q", name, repaired[name], listed)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/skillpm/skillpm/eval/judge"
 	"github.com/skillpm/skillpm/internal/fault"
@@ -170,4 +171,24 @@ func CheckBalance(skill string, cases []Case) error {
 // scorable returns the cases with that label which reach the model.
 func scorable(cases []Case, label bool) []Case {
 	return slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return c.ShouldTrigger != label || c.IsCommand() })
+}
+
+// Expectation words the case's label.
+func (c Case) Expectation() string {
+	if c.ShouldTrigger {
+		return "should trigger"
+	}
+	return "should not"
+}
+
+// Hints say what may be behind a query's failure to trigger.
+func (r Result) Hints() []string {
+	var hints []string
+	if !r.Pass && r.ShouldTrigger && len(r.TakenBy) > 0 {
+		hints = append(hints, "taken by "+strings.Join(r.TakenBy, ", "))
+	}
+	if len(r.MissingWords) > 0 {
+		hints = append(hints, "the description lacks: "+strings.Join(r.MissingWords, ", "))
+	}
+	return hints
 }

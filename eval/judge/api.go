@@ -23,6 +23,9 @@ const (
 	maxReplyBytes   = 4 << 20
 )
 
+// ErrNoKey is returned by [NewAPI] when the environment holds no credential.
+var ErrNoKey = errors.New("the api judge has no key")
+
 // API is the judge that calls the Messages API.
 type API struct {
 	identity Identity
@@ -42,7 +45,7 @@ func NewAPI(model string, getenv func(string) string) (*API, error) {
 	case token != "":
 		header.Set("Authorization", "Bearer "+token)
 	default:
-		return nil, fault.New("the api judge has no key").Hint("set ANTHROPIC_API_KEY")
+		return nil, ErrNoKey
 	}
 	endpoint, shown, err := parseEndpoint(getenv("ANTHROPIC_BASE_URL"))
 	if err != nil {

@@ -55,6 +55,15 @@ type Identity struct {
 	Settings []string `json:"-"`
 }
 
+// String names the model and the judge, and the endpoint if it is not Anthropic's.
+func (i Identity) String() string {
+	text := fmt.Sprintf("%s through the %s judge (version %s)", i.Model, i.Name, i.Version)
+	if !i.Anthropic {
+		text += " at " + i.Endpoint
+	}
+	return text
+}
+
 // A Stage is what the model sees beside the query.
 type Stage struct {
 	Skills []listing.Entry

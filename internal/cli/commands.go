@@ -31,13 +31,13 @@ func commandTable() []group {
 			// importCommand(),
 		}},
 		{"Write and publish skills", []*command{
-			// initCommand(),
+			initCommand(),
 
-			// checkCommand(),
+			checkCommand(),
 
-			// evalCommand(),
+			evalCommand(),
 
-			// tuneCommand(),
+			tuneCommand(),
 
 			// packCommand(),
 

@@ -72,6 +72,7 @@ type world struct {
 	testing.TB
 	servers   map[string]*testenv.Server
 	snapshots map[string]map[string]string
+	model     *scriptModel
 }
 
 type worldKey struct{}

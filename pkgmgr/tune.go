@@ -1,0 +1,122 @@
+package pkgmgr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/skillpm/skillpm/eval"
+	"github.com/skillpm/skillpm/internal/atomicfile"
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/skill"
+	"github.com/skillpm/skillpm/skill/check"
+)
+
+// A Tuning is the search for a better description of one skill.
+type Tuning struct {
+	Skill string `json:"skill_name"`
+	eval.Tuning
+	Cost eval.Cost `json:"usage"`
+	// Pending says whether Best differs from the description in File.
+	Pending bool   `json:"-"`
+	File    string `json:"-"`
+	Written bool   `json:"written"`
+}
+
+// Tune looks for a better description of the skill at path. It changes no file.
+func (m *Manager) Tune(ctx context.Context, path string, options EvalOptions, tuning eval.TuneOptions) (*Tuning, error) {
+	s, err := m.openTriggering(path)
+	if err != nil {
+		return nil, err
+	}
+	suite, _, err := m.suiteOf(s, options)
+	if err != nil {
+		return nil, err
+	}
+	runner, err := m.newRunner(ctx, s.Name, options)
+	if err != nil {
+		return nil, err
+	}
+	tuning.Body = s.Document.Body
+	outcome, err := runner.Tune(ctx, suite, tuning)
+	if err != nil {
+		return nil, err
+	}
+	return &Tuning{
+		Skill: s.Name, Tuning: outcome, Cost: runner.Cost(),
+		Pending: outcome.Best != s.entry().Description, File: filepath.Join(s.dir, skill.DocumentFile),
+	}, nil
+}
+
+// Write puts the best description in SKILL.md. It reads the file afresh, so an
+// edit made during the search is kept.
+func (t *Tuning) Write() error {
+	if !t.Pending {
+		return nil
+	}
+	data, err := os.ReadFile(t.File)
+	if err != nil {
+		return err
+	}
+	if data, err = check.SetDescription(data, t.Best); err != nil {
+		return fault.New("%s: %w", t.File, err).Hint("paste it in by hand")
+	}
+	if err := rewrite(t.File, data); err != nil {
+		return err
+	}
+	t.Pending, t.Written = false, true
+	return nil
+}
+
+// A Suggestion is a new file of cases that a model drafted.
+type Suggestion struct {
+	Skill string      `json:"skill_name"`
+	File  string      `json:"eval_set"`
+	Cases []eval.Case `json:"cases"`
+	Cost  eval.Cost   `json:"usage"`
+}
+
+// SuggestCases has a model draft cases for the skill at path, and writes them
+// where Eval will look. It never replaces a file.
+func (m *Manager) SuggestCases(ctx context.Context, path string, options EvalOptions) (Suggestion, error) {
+	s, err := m.openTriggering(path)
+	if err != nil {
+		return Suggestion{}, err
+	}
+	file, err := m.casesFile(s.dir, s.Name, s.Manifest, options)
+	if errors.Is(err, ErrNoCases) {
+		file, err = filepath.Join(s.dir, eval.DefaultCasesFile), nil
+		if named := s.Manifest.Evals.File; filepath.IsLocal(named) {
+			file = filepath.Join(s.dir, named)
+		} else if named != "" {
+			err = fault.New("%s names a file outside the skill, %s", skill.ManifestFile, named).Hint("confirm the place with --eval-set")
+		}
+	}
+	if err != nil {
+		return Suggestion{}, err
+	}
+	if _, err := os.Lstat(file); err == nil {
+		return Suggestion{}, fault.Refuse("%s has cases already, in %s", s.Name, file).Hint("name a new file for the drafts with --eval-set")
+	}
+	runner, err := m.newRunner(ctx, s.Name, options)
+	if err != nil {
+		return Suggestion{}, err
+	}
+	m.report(Event{Activity: "Drafting cases", Subject: s.Name})
+	cases, err := runner.Suggest(ctx, s.entry(), s.Document.Body)
+	if err != nil {
+		return Suggestion{}, err
+	}
+	return Suggestion{s.Name, file, cases, runner.Cost()}, atomicfile.Write(file, eval.FormatCases(cases), 0o644)
+}
+
+// openTriggering is openSubject for work that makes no sense on a skill that never triggers.
+func (m *Manager) openTriggering(path string) (subject, error) {
+	s, err := m.openSubject(path)
+	if err == nil && neverTriggers(s.Document) {
+		err = fmt.Errorf("the model is never offered %s, so it needs no trigger cases", s.Name)
+	}
+	return s, err
+}
