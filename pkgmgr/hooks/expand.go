@@ -21,6 +21,11 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\{` + name + `(?::?[-?](?:[^{}]|\{[^{}]*\})*)?\}|\$` + name + `\b`)
 })
 
+// NamesItsSkill reports whether the handler holds a placeholder that [Expand] replaces.
+func (h Handler) NamesItsSkill() bool {
+	return placeholder().MatchString(h.Command + " " + strings.Join(h.Args, " "))
+}
+
 // Folder says how a hook finds the folder of the skill that it came with.
 type Folder struct {
 	variable string // the environment variable that rest follows, if any

@@ -17,6 +17,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -167,15 +168,19 @@ type Rule struct {
 func (g Group) Rule() (Rule, error) {
 	var rule Rule
 	if err := json.Unmarshal(g.Value, &rule); err != nil {
-		if mismatch, ok := err.(*json.UnmarshalTypeError); ok && mismatch.Field != "" {
-			return Rule{}, fmt.Errorf("%q cannot be a JSON %s", mismatch.Field, mismatch.Value)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+			return Rule{}, errors.New(wrongType(mismatch))
 		}
-		return Rule{}, fmt.Errorf("it is not a JSON object")
+		return Rule{}, errors.New("it is not a JSON object")
 	}
 	if rule.Handlers == nil {
 		return Rule{}, fmt.Errorf("it has no %q list", hooksKey)
 	}
 	return rule, nil
+}
+
+func wrongType(mismatch *json.UnmarshalTypeError) string {
+	return fmt.Sprintf("%q cannot be a JSON %s", mismatch.Field, mismatch.Value)
 }
 
 // identity is the same for two groups that differ only in layout, key order or
@@ -206,12 +211,16 @@ type Entry struct {
 	Line int
 }
 
-// List returns the groups in settings, sorted by event. A file that Claude
-// Code would not parse is a [*SyntaxError].
-func List(settings []byte) ([]Entry, error) {
+// List returns the groups in settings, sorted by event, and decodes the file's
+// other keys into rest as encoding/json does. A file that Claude Code would
+// not parse, or that does not fit rest, is a [*SyntaxError].
+func List(settings []byte, rest any) ([]Entry, error) {
 	file, err := open(settings, Note{})
 	if err != nil {
 		return nil, err
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(file.text, rest)); ok {
+		return nil, syntaxError(file.text, int(mismatch.Offset), wrongType(mismatch))
 	}
 	events := make(map[string]bool)
 	for _, event := range items(file.at(hooksKey)) {
