@@ -64,7 +64,6 @@ func TestClaudeJudgesTriggersAndMisses(t *testing.T) {
 	if !strings.Contains(first.Text, "- notes: Writes minutes, 회의록. - After a meeting.\n") {
 		t.Errorf("the skill is not listed as users get it:\n%s", first.Text)
 	}
-	t.Logf("reported %d calls, and the model got %d", output.Usage.Calls, len(model.Requests()))
 
 	calls := len(model.Requests())
 	if u.run("skillpm", "eval"); len(model.Requests()) != calls {
@@ -81,7 +80,7 @@ func TestClaudeErrorsAreNeitherMissNorPass(t *testing.T) {
 		name, query, setting, want string
 		most                       int
 	}{
-		{"400", "MOCK:status=400", "", "answered 400", 3},
+		{"400", "MOCK:status=400", "", "answered 400", 9}, // it tries again without each beta feature
 		{"401", "MOCK:status=401", "", "answered 401", 2},
 		{"403", "MOCK:status=403", "", "403", 3},
 		{"404", "MOCK:status=404", "", "answered 404", 3},
@@ -138,8 +137,8 @@ func TestClaudeJudgeRunsNothingAndSeesNothingElse(t *testing.T) {
 			t.Errorf("sent with the key %q:\n%s", request.Header.Get("X-Api-Key"), request.Text)
 		}
 	}
-	if after := testenv.Contents(t, filepath.Join(u.Home, ".claude")); after["settings.json"] != settings {
-		t.Errorf("the settings became %s", after["settings.json"])
+	if after, _ := os.ReadFile(filepath.Join(u.Home, ".claude", "settings.json")); string(after) != settings {
+		t.Errorf("the settings became %s", after)
 	}
 
 	// Without the judge's guards the same skill does act, so the marks would have shown it.

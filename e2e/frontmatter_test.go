@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"html"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -147,7 +148,20 @@ func TestCheckRaisesNoFalseErrorOnPublishedSkills(t *testing.T) {
 		t.Fatalf("checked only %d skills", len(skills))
 	}
 	for _, checked := range skills {
-		if err := check.Err(checked.Findings); err != nil {
+		err := check.Err(checked.Findings)
+		if err == nil {
+			continue
+		}
+		// An error is true if the repair changes what Claude Code shows the model.
+		tree, collectErr := skill.CollectDir(checked.Dir)
+		must(t, collectErr)
+		original, _ := tree.ReadFile(skill.DocumentFile)
+		repairs, _ := check.Fix(tree)
+		if len(repairs) != 1 {
+			t.Fatalf("%s: %v", checked.Dir, err)
+		}
+		listed := listedByClaude(t, map[string]string{"before": string(original), "after": string(repairs[0].Data)})
+		if listed["before"] == listed["after"] {
 			t.Errorf("%s: %v", checked.Dir, err)
 		}
 	}
@@ -160,9 +174,10 @@ func TestClaudeCodeReadsWhatFixRepaired(t *testing.T) {
 	}
 	u.try("skillpm", "check", "--fix")
 	repaired := map[string]string{}
-	for path, text := range testenv.Contents(t, u.Dir) {
-		if name := filepath.Dir(path); text != forms[name] {
-			repaired[name] = text
+	for name, form := range forms {
+		data, err := os.ReadFile(filepath.Join(u.Dir, name, "SKILL.md"))
+		if must(t, err); string(data) != form {
+			repaired[name] = string(data)
 		}
 	}
 	if len(repaired) < 30 {

@@ -133,7 +133,7 @@ func (c *Claude) run(ctx context.Context, session *transcript, prompt string, fl
 func (c *Claude) command(ctx context.Context, arguments ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, c.program, arguments...)
 	command.Env = slices.Clone(c.environ)
-	command.WaitDelay = 3 * time.Second
+	command.WaitDelay = 500 * time.Millisecond
 	ownGroup(command)
 	return command
 }
