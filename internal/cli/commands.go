@@ -57,7 +57,7 @@ func commandTable() []group {
 			// promoteCommand(),
 		}},
 		{"Set up", []*command{
-			// doctorCommand(),
+			doctorCommand(),
 
 			// mapCommand(),
 
