@@ -39,13 +39,13 @@ func commandTable() []group {
 
 			tuneCommand(),
 
-			// packCommand(),
+			packCommand(),
 
 			keygenCommand(),
 
-			// publishCommand(),
+			publishCommand(),
 
-			// yankCommand(),
+			yankCommand(),
 		}},
 		{"Vet and approve skills", []*command{
 			// verifyCommand(),

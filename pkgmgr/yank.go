@@ -1,0 +1,76 @@
+package pkgmgr
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/registry"
+	"github.com/skillpm/skillpm/signing"
+)
+
+// YankOptions are the choices of [Manager.Yank].
+type YankOptions struct {
+	Credential signing.Credential
+	Reason     string
+	Undo       bool // bring the version back
+}
+
+// Yanking is the result of a yank, or of undoing one.
+type Yanking struct {
+	Repository string `json:"repository"`
+	Version    string `json:"version"`
+	Yanked     bool   `json:"yanked"`
+	Reason     string `json:"reason,omitempty"`
+	// Changed is false if the version was so already.
+	Changed bool `json:"changed"`
+}
+
+// Yank withdraws a version, given as REPOSITORY@VERSION, by attaching a signed
+// statement to it. Nothing is deleted: resolving passes the version over, and a
+// lock that pins it still restores.
+func (m *Manager) Yank(ctx context.Context, typed string, options YankOptions) (*Yanking, error) {
+	repository, version, _ := strings.Cut(withoutScheme(typed), "@")
+	if _, err := semver.StrictNewVersion(version); err != nil {
+		return nil, fault.Usage("%s does not name one version", typed).Hint("write it in full, such as ghcr.io/acme/skills/notes@1.2.0")
+	}
+	reader, err := m.publishingReader()
+	if err != nil {
+		return nil, err
+	}
+	described, err := reader.Describe(ctx, repository, version)
+	if err != nil {
+		return nil, err
+	}
+	vetted, err := reader.Vet(ctx, described, signing.Signer{})
+	if err != nil {
+		return nil, err
+	}
+
+	result := &Yanking{Repository: repository, Version: version, Yanked: !options.Undo, Reason: options.Reason}
+	if current := vetted.Yank; current == nil && options.Undo {
+		return result, nil
+	} else if current != nil && !options.Undo && (options.Reason == "" || options.Reason == current.Yank.Reason) {
+		result.Reason = current.Yank.Reason
+		return result, nil
+	}
+
+	_, name := registry.Split(repository)
+	statement := signing.Yank{Name: name, Version: version, Reason: options.Reason, Undo: options.Undo}
+	signature, err := signArtifact(ctx, reader, options.Credential, described.Artifact, statement.After(reader.Yanks(vetted)))
+	if err != nil {
+		return nil, fmt.Errorf("signing: %w", err)
+	}
+	if err := reader.CheckYank(vetted, signature); err != nil {
+		return nil, err
+	}
+	remote, err := reader.Registry.Repository(repository)
+	if err != nil {
+		return nil, err
+	}
+	result.Changed = true
+	return result, remote.Attach(ctx, described.Artifact.Descriptor, signature.Data, signature.PredicateType)
+}
