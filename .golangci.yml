@@ -29,7 +29,7 @@ linters:
       - {path: _test\.go, linters: [errcheck], text: 'Write(String)?` is not checked'} # by a test's own server
   settings:
     errcheck:
-      exclude-functions: [(hash.Hash).Write]
+      exclude-functions: [(hash.Hash).Write, (github.com/opencontainers/go-digest.Verifier).Write]
     gocritic:
       disabled-checks: [argOrder] # it objects to strings.Contains("set", member)
     modernize:

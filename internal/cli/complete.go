@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/pkgmgr/scope"
 )
 
 // The scripts in shells/ know nothing of skillpm. At each Tab they run
@@ -85,4 +88,27 @@ func plainCandidates(prefix string, words []string) []candidate {
 	return candidates
 }
 
-func (s *session) installedNames(invocation) []string { return nil }
+// installedNames returns the skills of the scope that the line so far chooses,
+// by running it as a command of its own. A completion has nowhere to report an
+// error, and offers nothing instead.
+func (s *session) installedNames(call invocation) (names []string) {
+	if call.lookUp("scope") == nil {
+		return nil
+	}
+	call.command = &command{name: completeWord, args: "[NAME…]", flags: call.command.flags, run: func(s *session) error {
+		kind, dir, err := s.scopeChoice()
+		if err != nil {
+			return err
+		}
+		manager, err := s.manager()
+		if err != nil {
+			return err
+		}
+		names, err = manager.LockedNames(scope.Choice{Kind: scope.Kind(kind), Dir: dir})
+		return err
+	}}
+	if s.invoke(call) != nil {
+		return nil
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(call.args, name) })
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // A Step says how far one activity has come.
@@ -26,7 +28,14 @@ const (
 	progressDelay = 300 * time.Millisecond // quicker work shows nothing
 	frameInterval = 100 * time.Millisecond
 	barWidth      = 20
-	eraseLine     = "\r\x1b[K"
+)
+
+// The line is drawn to the right of the cursor, which stays where it is, and
+// never wraps. So a question that ssh asks during a fetch is not wiped out.
+const (
+	eraseRight = ansi.EraseLineRight
+	beginFrame = ansi.SaveCursor + ansi.ResetModeAutoWrap + eraseRight
+	endFrame   = ansi.SetModeAutoWrap + ansi.RestoreCursor
 )
 
 // A statusLine is the last line of the screen, redrawn in place. A nil one does
@@ -66,7 +75,7 @@ func (s *statusLine) suspend() (resume func()) {
 		s.timer.Stop()
 	}
 	if s.frames > 0 {
-		fmt.Fprint(s.writer, eraseLine)
+		fmt.Fprint(s.writer, eraseRight)
 	}
 	s.timer, s.frames = nil, 0
 	s.suspended++
@@ -91,8 +100,7 @@ func (s *statusLine) draw() {
 		line += fmt.Sprintf(" [%s] %d/%d", bar, done, total)
 	}
 	line += " " + Dim.paint(Escape(s.step.Subject), s.color)
-	// A line that reached the edge would wrap, and could not be erased.
-	fmt.Fprint(s.writer, eraseLine+Truncate(line, s.columns()-1))
+	fmt.Fprint(s.writer, beginFrame+Truncate(" "+line, s.columns())+endFrame)
 	s.frames++
 	s.timer.Reset(frameInterval)
 }

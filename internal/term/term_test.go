@@ -120,7 +120,7 @@ func TestProgressShowsOnlyLongWorkAndGivesWay(t *testing.T) {
 		terminal.Out.Printf("done\n")
 		time.Sleep(time.Minute)
 
-		if want := eraseLine + `⠋ Fetching [=====               ] 1/4 a\nb` + eraseLine + "done\n"; screen.String() != want {
+		if want := beginFrame + ` ⠋ Fetching [=====               ] 1/4 a\nb` + endFrame + eraseRight + "done\n"; screen.String() != want {
 			t.Errorf("got %q, want %q", &screen, want)
 		}
 	})
