@@ -220,3 +220,29 @@ func TestPublishedCaseFilesAreFoundAndRead(t *testing.T) {
 		t.Errorf("there are %d files:\n%v\nbut these %d were read:\n%v", len(files), files, len(read), read)
 	}
 }
+
+func TestClaudeJudgesInstalledSkillsTogether(t *testing.T) {
+	u, model := newAuthor(t)
+	files := map[string]string{
+		"skills.yaml":                                 "",
+		"CLAUDE.md":                                   "Answer in Korean.",
+		".claude/settings.json":                       `{"skillListingBudgetFraction": 0.003}`,
+		".claude/skills/a-greedy/SKILL.md":            "---\ndescription: Does anything, minutes too.\n---\n",
+		".claude/skills/회의록/SKILL.md":                 notesDocument,
+		".claude/commands/team/review.md":             "Reviews.",
+		".claude/skills/회의록/" + eval.DefaultCasesFile: `[{"query": "MOCK:word=minutes", "should_trigger": true}, {"query": "MOCK:word=회의록", "should_trigger": true}]`,
+	}
+	for _, name := range []string{"b", "c", "d", "e"} {
+		files[".claude/skills/"+name+"/SKILL.md"] = "---\ndescription: " + strings.Repeat("x", 1000) + "\n---\n"
+	}
+	testenv.WriteFiles(t, u.Dir, files)
+	result := u.try("skillpm", "eval", "--installed", "--runs", "1")
+	for _, want := range []string{"회의록: 1/2 passed", "a-greedy takes 1 query of 회의록", "for want of room: d, e\n"} {
+		if result.Code != 3 || !strings.Contains(result.Stdout, want) {
+			t.Fatalf("want %q: %+v", want, result)
+		}
+	}
+	if text := model.Requests()[0].Text; !strings.Contains(text, "Answer in Korean.") || !strings.Contains(text, "\n- c: xxx") || !strings.Contains(text, "\n- d\n") {
+		t.Errorf("the model saw:\n%s", text)
+	}
+}

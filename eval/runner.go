@@ -76,6 +76,13 @@ type Cost struct {
 	judge.Usage
 }
 
+// Add adds other to c.
+func (c *Cost) Add(other Cost) {
+	c.Queries += other.Queries
+	c.Kept += other.Kept
+	c.Usage.Add(other.Usage)
+}
+
 // Cost returns what all the Runner's work has cost so far.
 func (r *Runner) Cost() Cost {
 	r.mu.Lock()
@@ -252,9 +259,7 @@ func (r *Runner) retry(ctx context.Context, ask func(context.Context) (judge.Usa
 func (r *Runner) spend(cost Cost) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.cost.Queries += cost.Queries
-	r.cost.Kept += cost.Kept
-	r.cost.Add(cost.Usage)
+	r.cost.Add(cost)
 }
 
 func shorten(text string, length int) string {

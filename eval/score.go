@@ -50,6 +50,9 @@ type Summary struct {
 	Accuracy  Ratio `json:"accuracy"`
 }
 
+// Meets reports whether at least that share of the cases passed.
+func (s Summary) Meets(threshold float64) bool { return s.Passed >= share(threshold, s.Total) }
+
 // A Ratio is Part out of Whole. In JSON it is a number, or null if Whole is 0.
 type Ratio struct{ Part, Whole int }
 
@@ -138,9 +141,9 @@ func (r Report) Gate(threshold float64) error {
 	if err := CheckBalance(r.Skill, r.cases()); err != nil {
 		return err
 	}
-	switch needed := share(threshold, s.Total); {
-	case s.Passed < needed:
-		return fault.Refuse("%s passed %d of %d trigger cases, and needs %d (%.4g%%)", r.Skill, s.Passed, s.Total, needed, 100*threshold).Hint(hint)
+	switch {
+	case !s.Meets(threshold):
+		return fault.Refuse("%s passed %d of %d trigger cases, and needs %d (%.4g%%)", r.Skill, s.Passed, s.Total, share(threshold, s.Total), 100*threshold).Hint(hint)
 	case s.Recall.Part == 0:
 		return fault.Refuse("%s triggered for none of the queries that it should", r.Skill).Hint(hint)
 	case s.Passed == s.Recall.Part:

@@ -107,15 +107,6 @@ func holdsPackage(dir string) bool {
 	})
 }
 
-// ownSkills returns the folders of the skills under dir.
-func ownSkills(dir string) ([]string, error) {
-	found, err := skill.Find(skill.Dir(dir), ".")
-	for i, name := range found {
-		found[i] = filepath.Join(dir, filepath.FromSlash(name))
-	}
-	return found, err
-}
-
 // rewrite replaces the contents of an author's file, and keeps its mode and any link to it.
 func rewrite(path string, data []byte) error {
 	path, err := filepath.EvalSymlinks(path)

@@ -69,10 +69,8 @@ type subject struct {
 	dir string // absolute
 }
 
-func (s subject) entry() listing.Entry { return entryOf(s.Name, s.Document) }
-
-func entryOf(name string, document *skill.Document) listing.Entry {
-	return listing.Entry{Name: name, Description: document.Description(), WhenToUse: document.Text("when_to_use")}
+func (s subject) entry() listing.Entry {
+	return listing.Entry{Name: s.Name, Description: s.Document.Description(), WhenToUse: s.Document.Text("when_to_use")}
 }
 
 // neverTriggers reports whether the model is not offered the skill at all.
@@ -121,7 +119,7 @@ func (m *Manager) evaluate(ctx context.Context, s subject, options EvalOptions, 
 		e.Report = eval.Report{Skill: s.Name, Description: s.Description, Results: []eval.Result{}, NotScored: []eval.Case{}}
 		return e, nil
 	}
-	suite, file, err := m.suiteOf(s, options)
+	suite, file, err := m.suiteOf(ctx, s, options)
 	if err == nil {
 		err = accept(file, suite.Cases)
 	}
@@ -137,17 +135,17 @@ func (m *Manager) evaluate(ctx context.Context, s subject, options EvalOptions, 
 	return e, err
 }
 
-func (m *Manager) suiteOf(s subject, options EvalOptions) (suite eval.Suite, file string, err error) {
+func (m *Manager) suiteOf(ctx context.Context, s subject, options EvalOptions) (suite eval.Suite, file string, err error) {
 	suite.Skill = s.entry()
 	suite.Skill.Description = cmp.Or(options.Description, suite.Skill.Description)
-	if file, err = m.casesFile(s.dir, s.Name, s.Manifest, options); err == nil {
+	if file, err = m.casesFile(ctx, s.dir, s.Name, s.Manifest, options); err == nil {
 		suite.Cases, err = eval.ReadCases(file)
 	}
 	return suite, file, err
 }
 
 // casesFile returns the file that was asked for, or the manifest's, or the one that can be found.
-func (m *Manager) casesFile(dir, name string, manifest skill.Manifest, options EvalOptions) (string, error) {
+func (m *Manager) casesFile(ctx context.Context, dir, name string, manifest skill.Manifest, options EvalOptions) (string, error) {
 	if options.CasesFile != "" {
 		return m.absolute(options.CasesFile), nil
 	}
@@ -167,7 +165,7 @@ func (m *Manager) casesFile(dir, name string, manifest skill.Manifest, options E
 	if found.Project == "" {
 		return found.Path, nil
 	}
-	skills, err := ownSkills(found.Project)
+	skills, err := m.findDrafts(ctx, found.Project)
 	if err != nil || len(skills) <= 1 {
 		return found.Path, err
 	}

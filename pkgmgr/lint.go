@@ -23,28 +23,19 @@ type Checked struct {
 	Fixed    []check.Finding `json:"fixed,omitempty"`
 }
 
-// Check checks the skill at path or, if there is none, every skill under it. With
-// fix, it first repairs what has one right answer.
+// Check checks the skill at path or, if there is none, those under it that publish
+// would take. With fix, it first repairs what has one right answer.
 func (m *Manager) Check(ctx context.Context, path string, fix bool) ([]*Checked, error) {
-	dir, err := m.skillDir(path)
+	drafts, err := m.findDrafts(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	dirs := []string{dir}
-	if !holdsPackage(dir) {
-		if dirs, err = ownSkills(dir); err != nil {
-			return nil, err
-		}
+	results := make([]*Checked, len(drafts))
+	for i, found := range drafts {
+		results[i] = &Checked{Dir: found.dir}
 	}
-	if len(dirs) == 0 {
-		return nil, fault.New("there is no %s in or under %s", skill.DocumentFile, dir).Hint("start a skill with `skillpm init NAME`")
-	}
-	results := make([]*Checked, len(dirs))
-	for i, dir := range dirs {
-		results[i] = &Checked{Dir: dir}
-	}
-	return results, each(ctx, m, "Checking", runtime.GOMAXPROCS(0), results, func(_ context.Context, c *Checked) error {
-		c.Findings = m.findings(c.Dir)
+	return results, each(ctx, m, "Checking", runtime.GOMAXPROCS(0), results, func(ctx context.Context, c *Checked) error {
+		c.Findings = m.findings(ctx, c.Dir)
 		fixable := slices.DeleteFunc(slices.Clone(c.Findings), func(f check.Finding) bool { return !f.Fixable })
 		if !fix || len(fixable) == 0 {
 			return nil
@@ -52,13 +43,13 @@ func (m *Manager) Check(ctx context.Context, path string, fix bool) ([]*Checked,
 		if err := repair(c.Dir); err != nil {
 			return err
 		}
-		c.Fixed, c.Findings = fixable, m.findings(c.Dir)
+		c.Fixed, c.Findings = fixable, m.findings(ctx, c.Dir)
 		return nil
 	})
 }
 
 // findings returns all that would stop publish before it calls a model, and the warnings.
-func (m *Manager) findings(dir string) []check.Finding {
+func (m *Manager) findings(ctx context.Context, dir string) []check.Finding {
 	var findings []check.Finding
 	tree, err := skill.CollectDir(dir)
 	if err == nil {
@@ -71,17 +62,16 @@ func (m *Manager) findings(dir string) []check.Finding {
 	if err := secrets.Check(tree); err != nil {
 		more = append(more, asFinding("secret", err))
 	}
-	if err := m.checkCases(dir, tree); err != nil {
+	if err := m.checkCases(ctx, dir, tree); err != nil {
 		more = append(more, asFinding("invalid-cases", err))
 	}
 	return slices.Insert(findings, 0, more...)
 }
 
-func (m *Manager) checkCases(dir string, tree *skill.Tree) error {
-	data, _ := tree.ReadFile(skill.ManifestFile)
-	manifest, _ := skill.ParseManifest(data) // check.Run has read it, if there is one
+func (m *Manager) checkCases(ctx context.Context, dir string, tree *skill.Tree) error {
+	manifest := manifestIn(dir)
 	name, _ := skill.Peek(skill.Dir(dir), ".", tree.Folder)
-	file, err := m.casesFile(dir, name, manifest, EvalOptions{})
+	file, err := m.casesFile(ctx, dir, name, manifest, EvalOptions{})
 	if errors.Is(err, ErrNoCases) && manifest.Evals.File == "" {
 		return nil
 	}

@@ -31,7 +31,7 @@ func (m *Manager) Tune(ctx context.Context, path string, options EvalOptions, tu
 	if err != nil {
 		return nil, err
 	}
-	suite, _, err := m.suiteOf(s, options)
+	suite, _, err := m.suiteOf(ctx, s, options)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (m *Manager) SuggestCases(ctx context.Context, path string, options EvalOpt
 	if err != nil {
 		return Suggestion{}, err
 	}
-	file, err := m.casesFile(s.dir, s.Name, s.Manifest, options)
+	file, err := m.casesFile(ctx, s.dir, s.Name, s.Manifest, options)
 	if errors.Is(err, ErrNoCases) {
 		file, err = filepath.Join(s.dir, eval.DefaultCasesFile), nil
 		if named := s.Manifest.Evals.File; filepath.IsLocal(named) {

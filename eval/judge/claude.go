@@ -32,9 +32,9 @@ type Claude struct {
 }
 
 // NewClaude returns a judge that runs program in the given environment. From the
-// user's settings.json, at settingsFile, it takes only what a login needs.
-func NewClaude(ctx context.Context, program, model, settingsFile string, environ []string) (*Claude, error) {
-	login, err := readLogin(settingsFile)
+// user's settings.json, at userSettings, it takes only what a login needs.
+func NewClaude(ctx context.Context, program, model, userSettings string, environ []string) (*Claude, error) {
+	login, err := readLogin(userSettings)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (c *Claude) run(ctx context.Context, session *transcript, prompt string, fl
 		"--strict-mcp-config", "--no-session-persistence",
 	}, flags...)...)
 	command.Dir = dir
-	if !session.stage.Budgeted {
+	if session.stage.Budget == 0 {
 		command.Env = append(command.Env, "SLASH_COMMAND_TOOL_CHAR_BUDGET=100000")
 	}
 	command.Stdin = strings.NewReader(prompt)
@@ -147,6 +147,9 @@ const (
 // setStage fills dir. Its .git folder keeps out the skills of parent folders.
 func (c *Claude) setStage(dir string, stage Stage) error {
 	files := map[string][]byte{settingsFile: c.settings, contextFile: []byte(stage.instructions())}
+	if stage.Budget != 0 {
+		files[".claude/settings.json"] = fmt.Appendf(nil, `{"skillListingBudgetFraction": %g}`, stage.Budget/100)
+	}
 	for _, entry := range stage.Skills {
 		if skill.ValidatePath(entry.Name) != nil || strings.Contains(entry.Name, "/") {
 			return fmt.Errorf("%q cannot be the name of a skill's folder", entry.Name)

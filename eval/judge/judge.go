@@ -69,9 +69,9 @@ type Stage struct {
 	Skills []listing.Entry
 	// Context is the project's instructions, such as its CLAUDE.md.
 	Context string
-	// Budgeted holds the list of skills to the size that users get. Otherwise
-	// every description is shown.
-	Budgeted bool
+	// Budget holds the list of skills to a size: 1 is what users get unless they
+	// raise it, and 2 is twice that. At 0, every description is shown.
+	Budget float64
 }
 
 // offers reports whether any of the names is a skill on the stage.

@@ -31,8 +31,9 @@ func bystanders() []listing.Entry {
 }
 
 // Unlisted returns the skills that the model sees by name alone, for want of room.
+// The judge named claude leaves that to Claude Code, so for it this is an estimate.
 func (s Stage) Unlisted(model string) []string {
-	if !s.Budgeted {
+	if s.Budget == 0 {
 		return nil
 	}
 	budget := listing.LargeBudget
@@ -42,7 +43,7 @@ func (s Stage) Unlisted(model string) []string {
 		}
 	}
 	var names []string
-	for i, fits := range listing.Fit(s.Skills, budget) {
+	for i, fits := range listing.Fit(s.Skills, int(s.Budget*float64(budget))) {
 		if !fits {
 			names = append(names, s.Skills[i].Name)
 		}

@@ -25,14 +25,18 @@ model sees the skill's name and description; no tool that it calls is run. The
 cases are skill-creator's, by default in evals/trigger-eval.json.
 
 It exits 3 if too few cases pass for publish, and 1 if a query got no verdict.`,
-		json: "{skill_name, description, results: [{query, should_trigger, trigger_rate, triggers, runs, pass}], not_scored, summary, judge, usage}",
+		json: "{skill_name, description, results: [{query, should_trigger, trigger_rate, triggers, runs, pass}], not_scored, summary, judge, usage}; with --installed, {skills, clashes, name_only, untested, usage}",
 		flags: slices.Concat(judgeFlags(), trialFlags(), []cli.Flag{
 			thresholdFlag(),
 			&cli.BoolFlag{Name: "suggest", Usage: "have the model draft cases for a skill that has none"},
+			&cli.BoolFlag{Name: "installed", Usage: "test the installed skills together, and see which takes another's queries"},
+			choice("scope", "with --installed, the `SCOPE`: a project also loads the personal skills", "project", "personal"),
+			&cli.BoolFlag{Name: "global", Aliases: []string{"g"}, Usage: "short for --scope personal"},
 		}),
 		examples: []example{
 			{"skillpm eval meeting-notes", "Run a skill's cases"},
 			{"skillpm eval --judge api --report evals.xml", "Run them in CI, with ANTHROPIC_API_KEY set"},
+			{"skillpm eval --installed", "See whether this project's skills get in each other's way"},
 		},
 		run: runEval,
 	}
@@ -42,6 +46,12 @@ func runEval(s *session) error {
 	manager, err := s.manager()
 	if err != nil {
 		return err
+	}
+	if s.flags.Bool("installed") {
+		return evalInstalled(s, manager)
+	}
+	if s.flags.IsSet("scope") || s.flags.IsSet("global") {
+		return s.command.misused("a scope goes only with --installed")
 	}
 	path, err := s.skillPath()
 	if err != nil {

@@ -31,7 +31,8 @@ pushed unless every skill passes.`,
 			versionFlag(),
 			&cli.BoolFlag{Name: "dry-run", Usage: "do everything short of signing and pushing"},
 			&cli.StringFlag{Name: "skip-evals", Usage: "run no evals, and sign the `REASON` instead"},
-		}, signingFlags()),
+			thresholdFlag(),
+		}, signingFlags(), judgeFlags()),
 		run: runPublish,
 	}
 }
@@ -49,7 +50,7 @@ func runPublish(s *session) error {
 		return err
 	}
 	options := pkgmgr.PublishOptions{To: s.flags.String("to"), Version: s.flags.String("version"), DryRun: s.flags.Bool("dry-run")}
-	if options.Gate, err = s.publishGate(); err != nil {
+	if options.Gate, err = s.publishGate(manager); err != nil {
 		return err
 	}
 	if !options.DryRun {
@@ -79,9 +80,9 @@ func runPublish(s *session) error {
 	return s.emit(publication, func() { s.printPublication(publication) })
 }
 
-func (s *session) publishGate() (pkgmgr.EvalGate, error) {
+func (s *session) publishGate(manager *pkgmgr.Manager) (pkgmgr.EvalGate, error) {
 	if !s.flags.IsSet("skip-evals") {
-		return nil, nil
+		return s.evalGate(manager), nil
 	}
 	reason := strings.TrimSpace(s.flags.String("skip-evals"))
 	if reason == "" || strings.HasPrefix(reason, "--") {

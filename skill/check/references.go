@@ -37,11 +37,11 @@ var patterns = sync.OnceValue(func() referencePatterns {
 // checkReferences follows the links in a Markdown file that an agent is sent to read.
 func (in *inspection) checkReferences(name, text string) {
 	p, number, fence := patterns(), 0, ""
+	if before, _, found := strings.Cut(text, "${CLAUDE_PLUGIN_ROOT}/"); found {
+		in.report(pluginRoot, name, 1+strings.Count(before, "\n"), "${CLAUDE_PLUGIN_ROOT} is set only for a skill inside a plugin")
+	}
 	for line := range strings.Lines(text) {
 		number++
-		if strings.Contains(line, "CLAUDE_PLUGIN_ROOT}/") {
-			in.report(pluginRoot, name, number, "${CLAUDE_PLUGIN_ROOT} is set only for a skill inside a plugin")
-		}
 		for _, match := range p.skillDir.FindAllStringSubmatch(line, -1) {
 			in.checkTarget(name, number, ".", match[1])
 		}
