@@ -15,9 +15,9 @@ const (
 	// MaxText is where one skill's text is cut, in characters.
 	MaxText = 1536
 
-	// LargeBudget and SmallBudget are the list's size for models with a context
-	// of a million tokens and of 200,000.
+	// LargeBudget is the list's size for a model with a context of a million tokens.
 	LargeBudget = 30_000
+	// SmallBudget is its size for one with 200,000.
 	SmallBudget = 8_000
 	// BuiltIn is about how much of the budget Claude Code's own skills take.
 	BuiltIn = 6_200
