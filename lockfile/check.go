@@ -111,13 +111,6 @@ func checkContentHash(value string) error {
 	return expect(ok && err == nil && len(encoded) == 44 && len(sum) == 32, `is not "h1:" and a SHA-256 sum in base64`)
 }
 
-func checkHooksDigest(value string) error {
-	if strings.HasPrefix(value, "h1:") {
-		return checkContentHash(value)
-	}
-	return checkDigest(value)
-}
-
 // checkCommit takes the hashes of SHA-1 and of SHA-256 repositories.
 func checkCommit(value string) error {
 	return expect(isHex(value, 40) || isHex(value, 64), "is not a full commit hash")

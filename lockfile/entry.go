@@ -109,7 +109,7 @@ func entryFields() []entryField {
 		{key: "commit", allowed: byGit, required: byGit, check: checkCommit, text: func(e *Entry) *string { return &e.Commit }},
 		{key: "digest", allowed: byURL | byArchive, required: byArchive, check: checkDigest, text: func(e *Entry) *string { return &e.Digest }},
 		{key: "content", allowed: pinned, required: pinned, check: checkContentHash, text: func(e *Entry) *string { return &e.Content }},
-		{key: "hooks", allowed: anyPin, check: checkHooksDigest, text: func(e *Entry) *string { return &e.Hooks }},
+		{key: "hooks", allowed: anyPin, check: checkDigest, text: func(e *Entry) *string { return &e.Hooks }},
 	}
 }
 

@@ -26,12 +26,13 @@ const (
 type Lock struct {
 	Skills map[string]Entry
 
-	// Merged says that the file had conflict markers. Skills then holds what
-	// either side pinned, which may be more or less than skills.yaml needs:
-	// the caller must resolve again, and write the file.
+	// Merged says that a merge left conflict markers in the file, or a name
+	// twice. Skills then holds what either side pinned, which may be more or less
+	// than skills.yaml needs: the caller must resolve again, and write the file.
 	Merged bool
 	// Rivals holds the other pin of each name that the two sides of a merge
-	// pinned differently. Skills has the higher version, or ours in a tie.
+	// pinned differently. Skills has the one that changed, if the markers show
+	// that only one did; else the higher version; else ours.
 	Rivals map[string]Entry
 }
 
@@ -56,15 +57,16 @@ func parseLock(name string, data []byte) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	lock := &Lock{}
+	var sides [3]pinsByName
 	if conflicted != nil {
-		lock, err = mergeLocks(reader(name), conflicted)
+		sides, err = parseSides(conflicted, reader(name).entries)
 	} else {
-		lock.Skills, err = reader(name).entries(text)
+		sides[ours], err = reader(name).entries(text)
 	}
 	if err != nil {
 		return nil, err
 	}
+	lock := joinPins(sides)
 	if err := lock.checkRelations(); err != nil {
 		return nil, &yamlfile.Error{File: name, Cause: err.Error()}
 	}
@@ -75,8 +77,12 @@ func foreignLock(name, owner string) error {
 	return fault.New("%s was written by %s", name, owner).Hint("move it out of the way; skillpm will not overwrite it")
 }
 
+// pinsByName is the entries of a lock. A name can have several: if two branches
+// add it among different neighbours, git may keep both lines and see no conflict.
+type pinsByName map[string][]Entry
+
 // entries reads a lock without conflict markers, and checks each entry.
-func (r reader) entries(text string) (map[string]Entry, error) {
+func (r reader) entries(text string) (pinsByName, error) {
 	root, err := yamlfile.Parse(string(r), []byte(text))
 	if err != nil {
 		return nil, err
@@ -84,14 +90,15 @@ func (r reader) entries(text string) (map[string]Entry, error) {
 	if err := r.format(root); err != nil {
 		return nil, err
 	}
-	entries := map[string]Entry{}
+	entries := pinsByName{}
 	return entries, r.pairs(root, func(key, value *yaml.Node) error {
 		switch key.Value {
 		case formatKey:
 			return nil
 		case "skills":
-			return r.pairs(value, func(name, fields *yaml.Node) (err error) {
-				entries[name.Value], err = r.entry(name, fields)
+			return r.pairsWithRepeats(value, func(name, fields *yaml.Node) error {
+				entry, err := r.entry(name, fields)
+				entries[name.Value] = append(entries[name.Value], entry)
 				return err
 			})
 		}

@@ -105,7 +105,7 @@ func TestLockRefusesEachBadValue(t *testing.T) {
 		{"  brand:", "  \u1112\u1161\u11ab:", "cannot be a skill's folder"},
 		{"  brand:", `  "a\e[2J":`, `"a\x1b[2J"`},
 		{"  brand:", "  PDF:", "differ only by case, and would share a folder on macOS and Windows: PDF, pdf"},
-		{"  brand:", "  pdf:", `the key "pdf" is also on line 3`},
+		{"archive: true", "archive: true, archive: true", `the key "archive" is also on line 3`},
 		{"archive: true", "archive: true, local: true", "both archive and local"},
 		{"archive: true", "archive: false", "none of oci"},
 		{"archive: true", "archive: maybe", "true or false"},

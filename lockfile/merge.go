@@ -1,6 +1,7 @@
 package lockfile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,44 +38,46 @@ func mergeMaps[V any](original, our, their map[string]V, equal func(V, V) bool) 
 	return merged, disputed
 }
 
-func mergeLocks(r reader, file *conflicts) (*Lock, error) {
-	sides, err := parseSides(file, r.entries)
-	if err != nil {
-		return nil, err
+// joinPins makes one lock of a merge's sides, or of ours alone. It drops no name,
+// since one side may have removed what the other still needs.
+func joinPins(sides [3]pinsByName) *Lock {
+	lock := &Lock{Skills: make(map[string]Entry, len(sides[ours])), Merged: sides[theirs] != nil, Rivals: map[string]Entry{}}
+	all := sides[ours]
+	for name, entries := range sides[theirs] {
+		all[name] = append(all[name], entries...)
 	}
-	skills, disputed := mergeMaps(sides[base], sides[ours], sides[theirs], Entry.Equal)
-	lock := &Lock{Skills: skills, Merged: true, Rivals: map[string]Entry{}}
-	for _, name := range disputed {
-		first, second := sides[ours][name], sides[theirs][name]
-		if isNewer(second.Version, first.Version) {
-			first, second = second, first
+	for name, entries := range all {
+		if len(entries) > 1 {
+			lock.Merged = true
+			sortPins(entries, sides[base][name])
+			if i := slices.IndexFunc(entries, func(e Entry) bool { return !e.Equal(entries[0]) }); i >= 0 {
+				lock.Rivals[name] = entries[i]
+			}
 		}
-		lock.Skills[name], lock.Rivals[name] = first, second
+		lock.Skills[name] = entries[0]
 	}
-	// One side may have removed what the other still needs, so no pin that the
-	// file holds is dropped. One that git has dropped must be resolved again.
-	for _, entries := range []map[string]Entry{sides[ours], sides[theirs]} {
-		for name, entry := range entries {
-			if _, ok := skills[name]; !ok {
-				skills[name] = entry
+	if lock.Merged {
+		// Git may have dropped a dependency's entry, which must be resolved again.
+		for _, entries := range []map[string]Entry{lock.Skills, lock.Rivals} {
+			for name, entry := range entries {
+				entry.Dependencies = slices.DeleteFunc(entry.Dependencies, func(dependency string) bool { return all[dependency] == nil })
+				entries[name] = entry
 			}
 		}
 	}
-	for _, entries := range []map[string]Entry{lock.Skills, lock.Rivals} {
-		for name, entry := range entries {
-			entry.Dependencies = slices.DeleteFunc(entry.Dependencies, func(dependency string) bool {
-				_, ok := skills[dependency]
-				return !ok
-			})
-			entries[name] = entry
-		}
-	}
-	return lock, nil
+	return lock
 }
 
-// isNewer compares two checked versions, either of which may be absent.
-func isNewer(a, b string) bool {
-	return a != "" && b != "" && semver.MustParse(a).GreaterThan(semver.MustParse(b))
+// sortPins puts new pins before the original, then higher versions before lower.
+func sortPins(entries, original []Entry) {
+	age := func(e Entry) int {
+		if len(original) == 1 && original[0].Equal(e) {
+			return 1
+		}
+		return 0
+	}
+	version := func(e Entry) *semver.Version { return semver.MustParse(cmp.Or(e.Version, "0.0.0-0")) }
+	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(age(a)-age(b), version(b).Compare(version(a))) })
 }
 
 func mergeWants(r reader, file *conflicts) (*Wants, error) {

@@ -1,7 +1,9 @@
 package lockfile_test
 
 import (
+	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -101,6 +103,48 @@ func TestLocksMergeByEntry(t *testing.T) {
 	})
 }
 
+func TestNoMergeBlendsOrLosesAPin(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	changed := func(from entries) entries {
+		to := entries{}
+		maps.Copy(to, from)
+		for range 3 {
+			name := string(rune('a' + random.IntN(6)))
+			if to[name] = release(name, fmt.Sprintf("1.%d.0", random.IntN(3))); random.IntN(4) == 0 {
+				delete(to, name)
+			}
+		}
+		return to
+	}
+	files, trees := map[string]versions{}, map[string][3]entries{}
+	for i := range 60 {
+		base := changed(changed(nil))
+		ours, theirs := changed(base), changed(base)
+		trees[fmt.Sprint(i)] = [3]entries{base, ours, theirs}
+		files[fmt.Sprint(i)] = versions{lockText(base), lockText(ours), lockText(theirs)}
+	}
+	gitMerge(t, files, func(t *testing.T, _ string, merged map[string]string) {
+		for file, tree := range trees {
+			lock, err := lockfile.ParseLock(file, []byte(merged[file]))
+			if err != nil {
+				t.Fatalf("%v\n%s", err, merged[file])
+			}
+			for _, side := range tree[1:] {
+				for name, entry := range side {
+					if !entry.Equal(tree[0][name]) && !entry.Equal(lock.Skills[name]) && !entry.Equal(lock.Rivals[name]) {
+						t.Fatalf("a new pin of %s was lost:\n%s", name, merged[file])
+					}
+				}
+			}
+			for name, entry := range lock.Skills {
+				if !entry.Equal(tree[1][name]) && !entry.Equal(tree[2][name]) {
+					t.Fatalf("neither side pinned %s so:\n%s", name, merged[file])
+				}
+			}
+		}
+	})
+}
+
 func TestUpdatesOfNeighboursMergeWithoutConflict(t *testing.T) {
 	a, b := release("a", "1.0.0"), release("b", "1.0.0")
 	newA, newB := release("a", "2.0.0"), release("b", "2.0.0")
@@ -170,5 +214,22 @@ func TestDependencyThatNeitherSideStillPinsIsLeftToResolve(t *testing.T) {
 	lock := must(lockfile.ParseLock("skills.lock", []byte("skills:\n<<<<<<< HEAD\n=======\n  b: {local: true, dependencies: [gone]}\n>>>>>>> other\nlockfile: 1\n")))
 	if !lock.Merged || !lock.Equal(&lockfile.Lock{Skills: entries{"b": {Local: true}}}) {
 		t.Errorf("got %+v", lock)
+	}
+}
+
+func TestNameThatGitLeftTwiceIsAMergeToo(t *testing.T) {
+	older, newer := release("a", "1.0.0"), release("a", "1.1.0")
+	_, second, _ := strings.Cut(lockText(entries{"a": newer}), "skills:\n")
+	lock := must(lockfile.ParseLock("skills.lock", []byte(strings.TrimSuffix(lockText(entries{"a": older}), "lockfile: 1\n")+second)))
+	if !lock.Merged || !lock.Skills["a"].Equal(newer) || !lock.Rivals["a"].Equal(older) {
+		t.Errorf("got %+v", lock)
+	}
+}
+
+func TestBaseTellsWhichPinChanged(t *testing.T) {
+	line := func(version string) string { return "  a: {local: true, version: " + version + "}\n" }
+	text := "skills:\n<<<<<<< a\n" + line("2.0.0") + "||||||| b\n" + line("2.0.0") + "=======\n" + line("1.0.0") + ">>>>>>> c\nlockfile: 1\n"
+	if lock := must(lockfile.ParseLock("skills.lock", []byte(text))); lock.Skills["a"].Version != "1.0.0" || lock.Rivals["a"].Version != "2.0.0" {
+		t.Errorf("a deliberate downgrade was undone: %+v", lock)
 	}
 }

@@ -58,22 +58,28 @@ func (r reader) expect(node *yaml.Node, kind yaml.Kind, wanted string) error {
 
 // pairs calls visit with each key and value of a mapping. Null is empty.
 func (r reader) pairs(node *yaml.Node, visit func(key, value *yaml.Node) error) error {
+	lines := make(map[string]int)
+	return r.pairsWithRepeats(node, func(key, value *yaml.Node) error {
+		if line, ok := lines[key.Value]; ok {
+			return r.fail(key, "the key %.100q is also on line %d", key.Value, line)
+		}
+		lines[key.Value] = key.Line
+		return visit(key, value)
+	})
+}
+
+func (r reader) pairsWithRepeats(node *yaml.Node, visit func(key, value *yaml.Node) error) error {
 	if node == nil {
 		return nil
 	}
 	if err := r.expect(node, yaml.MappingNode, `"key: value" lines are`); err != nil {
 		return err
 	}
-	lines := make(map[string]int)
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		if err := r.expect(key, yaml.ScalarNode, "a name is"); err != nil {
 			return err
 		}
-		if line, ok := lines[key.Value]; ok {
-			return r.fail(key, "the key %q is also on line %d", key.Value, line)
-		}
-		lines[key.Value] = key.Line
 		if err := visit(key, node.Content[i+1]); err != nil {
 			return err
 		}
