@@ -111,7 +111,7 @@ func (e *editor) end(node *yaml.Node) int {
 		_, offset = e.line(offset)
 	}
 	// Without quotes, the text differs from the value only in its white space.
-	for _, word := range strings.Fields(node.Value) {
+	for word := range strings.FieldsSeq(node.Value) {
 		rest := strings.TrimLeftFunc(e.text[offset:], unicode.IsSpace)
 		offset = len(e.text) - len(strings.TrimPrefix(rest, word))
 	}

@@ -55,6 +55,7 @@ func TestWantsAreRead(t *testing.T) {
 }
 
 func TestEditsTouchOnlyTheirOwnText(t *testing.T) {
+	_, lastSkill, _ := strings.Cut(teamFile, "format-on-save:")
 	for name, c := range map[string]struct {
 		edit     func(*wants)
 		old, new string
@@ -63,7 +64,7 @@ func TestEditsTouchOnlyTheirOwnText(t *testing.T) {
 		"quotes stay":  {func(w *wants) { w.Set("회의록", want{Source: "notes@^2"}) }, "'ghcr.io/acme/skills/meeting-notes@^1.2'", "'notes@^2'"},
 		"add":          {func(w *wants) { w.Set("a", want{Source: "o/r#v1"}) }, "# The end", "    a: o/r#v1\n# The end"},
 		"delete":       {func(w *wants) { w.Delete("pdf") }, "    pdf: anthropics/skills/skills/pdf#main\n", ""},
-		"delete block": {func(w *wants) { w.Delete("format-on-save") }, teamFile[strings.Index(teamFile, "    format"):], "# The end.\n"},
+		"delete block": {func(w *wants) { w.Delete("format-on-save") }, "    format-on-save:" + lastSkill, "# The end.\n"},
 		"gain a field": {func(w *wants) { w.Set("pdf", want{Source: "o/r", Allow: []string{"hooks"}}) }, "anthropics/skills/skills/pdf#main", "{source: o/r, allow: [hooks]}"},
 		"lose a field": {func(w *wants) { w.Set("review", want{Source: w.Skills["review"].Source}) }, ", path: ./skills/review/", ""},
 		"grow a list": {func(w *wants) {

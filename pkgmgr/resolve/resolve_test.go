@@ -182,6 +182,34 @@ func TestHopelessCasesDoNotExplode(t *testing.T) {
 	}
 }
 
+// Each skill has four major versions and three dependencies, and one range in ten
+// lags a major behind. In their natural order the search would reach its limit.
+func TestTangledGraphIsSolved(t *testing.T) {
+	random := rand.New(rand.NewPCG(0, 2))
+	var lines, roots []string
+	for i := range 500 {
+		roots = append(roots, fmt.Sprint("s", i))
+		var dependencies []int
+		for range min(3, 499-i) {
+			dependencies = append(dependencies, i+1+random.IntN(499-i))
+		}
+		for n := range 20 {
+			line := fmt.Sprintf("s%d@%d.%d.0", i, 1+n/5, n%5)
+			for _, dependency := range dependencies {
+				major := 1 + n/5
+				if major > 1 && random.IntN(10) == 0 {
+					major--
+				}
+				line += fmt.Sprintf(" s%d@^%d", dependency, major)
+			}
+			lines = append(lines, line)
+		}
+	}
+	if _, err := resolve.Resolve(t.Context(), newCatalog(lines...), request(strings.Join(roots[:50], " "), "")); err != nil {
+		t.Error(err)
+	}
+}
+
 // No search of this kind can soon show that 13 pigeons do not fit 12 holes.
 func TestSearchGivesUpAtItsLimit(t *testing.T) {
 	var lines, roots []string

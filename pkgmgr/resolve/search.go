@@ -17,6 +17,11 @@ var ErrTooComplex = errors.New("the dependencies are too tangled to resolve")
 // maxLearned bounds the dead ends kept for one candidate, and so a step's cost.
 const maxLearned = 128
 
+// patience is the number of steps for which slots keep their natural order, in
+// which roots get their way before dependencies. After it, the slots that fail
+// go first, so that a dead end shows before hundreds of others are filled again.
+const patience = 20_000
+
 type search struct {
 	ctx    context.Context
 	memo   *memo
@@ -108,14 +113,18 @@ func (s *search) solve() (*deadEnd, error) {
 	if len(passed.excluders) == 0 {
 		exhausted.blame(next.demands[0].from)
 	}
+	if s.steps > patience {
+		next.trouble++
+	}
 	exhausted.conflict = explain(next, passed, conflicts)
 	return exhausted, nil
 }
 
-// next returns the empty slot of the lowest rank that has waited longest.
+// next returns the empty slot of the lowest rank that has given the most trouble
+// or, among equals, has waited longest.
 func (s *search) next() (best *slot) {
 	for _, waiting := range s.needed {
-		if waiting.chosen == nil && (best == nil || waiting.rank < best.rank) {
+		if waiting.chosen == nil && (best == nil || waiting.rank < best.rank || waiting.rank == best.rank && waiting.trouble > best.trouble) {
 			best = waiting
 		}
 	}

@@ -16,6 +16,7 @@ type slot struct {
 	rank    rank
 	chosen  *candidate
 	scouted bool
+	trouble int // how often it has run out of versions, once the search is impatient
 }
 
 // demand is a requirement, and who makes it.
