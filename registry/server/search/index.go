@@ -1,0 +1,167 @@
+// Package search ranks skills by their names, descriptions and text.
+//
+// It is an inverted index in memory, scored with BM25. A skill matches if it
+// has every word of the query, whole or as the start of a longer word. Korean,
+// Chinese and Japanese are indexed as overlapping pairs of characters, so a
+// word is found inside a compound and before any ending: 회의 finds 주간회의록을.
+//
+// The registry refills the index at every start, so it has no file to corrupt
+// or migrate, and a query is a few passes over arrays.
+package search
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Document is what is searched of one skill.
+type Document struct {
+	Name        string
+	Namespace   string
+	Description string
+	Text        string
+}
+
+// Index finds keys by the words of their documents. The zero Index is empty,
+// and safe for concurrent use.
+type Index struct {
+	mu       sync.RWMutex
+	entries  []entry // by posting.entry; a removed one keeps its place until compact
+	byKey    map[string]int32
+	byTerm   map[string]*postings
+	byPrefix map[string][]*postings // the terms that start with the same prefixBytes
+}
+
+// prefixBytes is the shortest start of a word that finds it: three Latin
+// letters, or one Hangul syllable.
+const prefixBytes = 3
+
+type entry struct {
+	key     string
+	name    string // the name's terms, to put an exact match first
+	removed bool
+}
+
+type postings struct {
+	term string
+	list []posting
+}
+
+type posting struct {
+	entry  int32
+	weight float32
+}
+
+// Put adds a document, in place of any other under that key.
+func (x *Index) Put(key string, document Document) {
+	weights := weigh(document) // most of the work, so it is done outside the lock
+	name := joinTerms(document.Name)
+
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.byKey == nil {
+		x.byKey, x.byTerm, x.byPrefix = map[string]int32{}, map[string]*postings{}, map[string][]*postings{}
+	}
+	x.remove(key)
+	id := int32(len(x.entries))
+	x.entries = append(x.entries, entry{key: key, name: name})
+	x.byKey[key] = id
+	for term, weight := range weights {
+		p := x.byTerm[term]
+		if p == nil {
+			p = &postings{term: strings.Clone(term)} // or the term would keep its whole document in memory
+			x.register(p)
+		}
+		p.list = append(p.list, posting{id, weight})
+	}
+}
+
+// Delete removes the document under a key, if there is one.
+func (x *Index) Delete(key string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.remove(key)
+}
+
+func (x *Index) register(p *postings) {
+	x.byTerm[p.term] = p
+	if len(p.term) >= prefixBytes {
+		prefix := p.term[:prefixBytes]
+		x.byPrefix[prefix] = append(x.byPrefix[prefix], p)
+	}
+}
+
+func (x *Index) remove(key string) {
+	id, ok := x.byKey[key]
+	if !ok {
+		return
+	}
+	delete(x.byKey, key)
+	x.entries[id] = entry{removed: true}
+	if removed := len(x.entries) - len(x.byKey); removed > len(x.byKey)/4 {
+		x.compact()
+	}
+}
+
+// compact drops removed entries and the terms that only they had.
+func (x *Index) compact() {
+	renumbered := make([]int32, len(x.entries))
+	kept := make([]entry, 0, len(x.byKey))
+	for old, e := range x.entries {
+		if !e.removed {
+			renumbered[old] = int32(len(kept))
+			x.byKey[e.key] = int32(len(kept))
+			kept = append(kept, e)
+		}
+	}
+	all := x.byTerm
+	x.byTerm, x.byPrefix = make(map[string]*postings, len(all)), map[string][]*postings{}
+	for _, p := range all {
+		p.list = slices.DeleteFunc(p.list, func(hit posting) bool { return x.entries[hit.entry].removed })
+		for i := range p.list {
+			p.list[i].entry = renumbered[p.list[i].entry]
+		}
+		if len(p.list) > 0 {
+			x.register(p)
+		}
+	}
+	x.entries = kept
+}
+
+// weigh returns how strongly a document is about each of its terms. Each field
+// saturates by itself, as in BM25, so no amount of repetition in the text
+// outweighs a mention in the description.
+func weigh(document Document) map[string]float32 {
+	const saturation, lengthEffect = 1.2, 0.75
+	fields := []struct {
+		text         string
+		weight       float32
+		typicalTerms float32
+	}{
+		{document.Text, 1, 1000},
+		{document.Namespace, 2, 2},
+		{document.Description, 6, 40},
+		{document.Name, 16, 3},
+	}
+	var weights map[string]float32
+	for _, field := range fields {
+		counts := make(map[string]float32, len(field.text)/16)
+		var length float32
+		for term := range terms(field.text) {
+			counts[term]++
+			length++
+		}
+		// The floor keeps a very long field from being worth nothing.
+		damping := saturation * (1 - lengthEffect + lengthEffect*min(length/field.typicalTerms, 4))
+		if weights == nil {
+			weights = make(map[string]float32, len(counts))
+		}
+		for term, count := range counts {
+			weights[term] += field.weight * count / (count + damping)
+		}
+	}
+	return weights
+}
+
+func joinTerms(text string) string { return strings.Join(slices.Collect(terms(text)), " ") }
