@@ -14,8 +14,12 @@ import (
 	"github.com/opencontainers/go-digest"
 )
 
-// ErrNotFound is the error for anything that a store does not hold.
-var ErrNotFound = errors.New("not found")
+var (
+	// ErrNotFound is the error for anything that a store does not hold.
+	ErrNotFound = errors.New("not found")
+	// ErrDamaged is the error for what it holds, but not as it was written.
+	ErrDamaged = errors.New("damaged")
+)
 
 const ownRoot = "/skillpm/"
 
@@ -38,14 +42,14 @@ func (s *Store) Get(ctx context.Context, name string, value any) (size int, err 
 		return 0, translate(err)
 	}
 	if err := json.Unmarshal(data, value); err != nil {
-		return 0, fmt.Errorf("%s is damaged: %w", ownRoot+name, err)
+		return 0, fmt.Errorf("%s is %w: %w", ownRoot+name, ErrDamaged, err)
 	}
 	return len(data), nil
 }
 
 // List returns the sorted names in a folder. A missing folder is empty.
 func (s *Store) List(ctx context.Context, folder string) ([]string, error) {
-	paths, err := s.driver.List(ctx, ownRoot+folder)
+	paths, err := s.driver.List(ctx, path.Join(ownRoot, folder))
 	var names []string
 	for _, file := range paths {
 		// The filesystem driver writes NAME.UUID.tmp and then renames it.

@@ -174,7 +174,7 @@ func (inMemory) Close() error { return nil }
 
 func intact(id digest.Digest, data []byte) error {
 	if id.Algorithm().FromBytes(data) != id {
-		return fmt.Errorf("%s is damaged in storage", id)
+		return fmt.Errorf("%s is %w in storage", id, ErrDamaged)
 	}
 	return nil
 }

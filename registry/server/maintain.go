@@ -1,0 +1,44 @@
+package server
+
+import (
+	"context"
+	"errors"
+
+	"github.com/skillpm/skillpm/registry/server/store"
+)
+
+// Collect deletes from storage all that no version needs, or with dryRun only
+// counts it. The writer must be stopped; replicas may go on serving.
+func Collect(ctx context.Context, options Options, dryRun bool) (garbage store.Garbage, err error) {
+	err = maintain(ctx, options, func(s *Server) error {
+		if !dryRun {
+			// A purge that was cut short leaves pages, which gc must remove too.
+			if err := s.catalog.Recover(ctx); err != nil {
+				return err
+			}
+		}
+		garbage, err = s.store.Collect(ctx, dryRun)
+		return err
+	})
+	return garbage, err
+}
+
+// Reindex makes the catalogue and its search index anew from the releases in
+// storage, and returns how many skills it has. The writer must be stopped.
+func Reindex(ctx context.Context, options Options) (skills int, err error) {
+	err = maintain(ctx, options, func(s *Server) error {
+		err := s.catalog.Rebuild(ctx)
+		skills = s.catalog.Len()
+		return err
+	})
+	return skills, err
+}
+
+func maintain(ctx context.Context, options Options, work func(*Server) error) error {
+	options.ReadOnly = false
+	s, err := connect(ctx, options)
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(s), s.Close())
+}
