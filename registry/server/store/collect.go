@@ -27,6 +27,10 @@ type Garbage struct {
 // Distribution's collector would take every signature for an untagged manifest,
 // so the manifests are chosen here, and it is left the blobs.
 func (s *Store) Collect(ctx context.Context, dryRun bool) (Garbage, error) {
+	// Distribution's collectors take a registry that was never written to for a broken one.
+	if _, err := s.driver.Stat(ctx, repositoriesRoot); err != nil {
+		return Garbage{}, ignoreNotFound(err)
+	}
 	names, err := s.Repositories(ctx)
 	if err != nil {
 		return Garbage{}, err
@@ -67,7 +71,6 @@ func (s *Store) Collect(ctx context.Context, dryRun bool) (Garbage, error) {
 		}
 	}
 	_, failures := storage.PurgeUploads(ctx, s.driver, time.Now(), true)
-	failures = slices.DeleteFunc(failures, func(err error) bool { return ignoreNotFound(err) == nil })
 	return garbage, errors.Join(append(failures, s.AnnounceAll(ctx))...)
 }
 

@@ -20,6 +20,8 @@ const (
 	maxRememberedBlob = 2 << 20
 	// Readers is how many small files are read at once. On S3 each is a request.
 	Readers = 32
+
+	repositoriesRoot = "/docker/registry/v2/repositories"
 )
 
 // Tags returns a repository's tags, or ErrNotFound if it has none.
@@ -54,7 +56,7 @@ func (s *Store) Tags(ctx context.Context, name string) (map[string]digest.Digest
 // TaggedAt returns when a tag was written.
 func (s *Store) TaggedAt(ctx context.Context, repository, tag string) (time.Time, error) {
 	// Distribution has no call for this; the path is from its documented layout.
-	info, err := s.driver.Stat(ctx, path.Join("/docker/registry/v2/repositories", repository, "_manifests/tags", tag, "current/link"))
+	info, err := s.driver.Stat(ctx, path.Join(repositoriesRoot, repository, "_manifests/tags", tag, "current/link"))
 	if err != nil {
 		return time.Time{}, translate(err)
 	}
