@@ -24,7 +24,7 @@ func commandTable() []group {
 			// diffCommand(),
 		}},
 		{"Find skills", []*command{
-			// searchCommand(),
+			searchCommand(),
 
 			// infoCommand(),
 
