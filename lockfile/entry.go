@@ -103,7 +103,7 @@ func entryFields() []entryField {
 		{key: "path", allowed: pinned, check: checkPath, text: func(e *Entry) *string { return &e.Path }},
 		{key: "capabilities", allowed: anyPin, check: checkCapability, list: func(e *Entry) *[]string { return &e.Capabilities }},
 		{key: "dependencies", allowed: anyPin, check: checkText, list: func(e *Entry) *[]string { return &e.Dependencies }},
-		{key: "signer", allowed: byOCI, signer: func(e *Entry) *Signer { return &e.Signer }},
+		{key: "signer", allowed: byOCI | byArchive, signer: func(e *Entry) *Signer { return &e.Signer }},
 		{key: "manifest", allowed: byOCI, required: byOCI, check: checkDigest, text: func(e *Entry) *string { return &e.Manifest }},
 		{key: "signature", allowed: byOCI, check: checkDigest, text: func(e *Entry) *string { return &e.Signature }},
 		{key: "commit", allowed: byGit, required: byGit, check: checkCommit, text: func(e *Entry) *string { return &e.Commit }},

@@ -26,6 +26,9 @@ type Manager struct {
 	Policies []string
 	// Progress, if set, hears of long work, from any goroutine.
 	Progress func(Event)
+
+	// beforeWrite lets a test stop the process at each step of a transaction.
+	beforeWrite func()
 }
 
 // Event reports progress: Done of Total steps of one activity.

@@ -34,22 +34,37 @@ func Find(folder Folder, dir string) ([]string, error) {
 	return found, nil
 }
 
+// IsPackage reports whether dir itself holds a package.
+func IsPackage(folder Folder, dir string) bool {
+	entries, _ := folder.List(dir)
+	return slices.ContainsFunc(entries, marksPackage)
+}
+
+// ReadDocument reads a Markdown file in a folder.
+func ReadDocument(folder Folder, name string) (*Document, error) {
+	data, err := readLinked(folder, name)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDocument(data), nil
+}
+
 // marksPackage also takes skill.md, so that its owner is told what is wrong
 // with it rather than that there is no skill.
 func marksPackage(entry Entry) bool {
 	return !entry.Mode.IsDir() && (strings.EqualFold(entry.Name, DocumentFile) || entry.Name == ManifestFile)
 }
 
-// Peek returns the name and description of the package at dir without reading
-// the rest of it. A broken package gets the name fallback; Inspect says what is
-// wrong with it.
-func Peek(folder Folder, dir, fallback string) (name, description string) {
+// Peek returns the name, description and dependencies of the package at dir,
+// without reading the rest of it. A broken package gets the name fallback;
+// Inspect says what is wrong with it.
+func Peek(folder Folder, dir, fallback string) Summary {
 	var p Package
-	if data, err := readLinked(folder, path.Join(dir, DocumentFile)); err == nil {
-		p.Document = ParseDocument(data)
-	} else if data, err := readLinked(folder, path.Join(dir, ManifestFile)); err == nil {
+	p.Document, _ = ReadDocument(folder, path.Join(dir, DocumentFile))
+	if data, err := readLinked(folder, path.Join(dir, ManifestFile)); err == nil {
 		p.Manifest, _ = ParseManifest(data)
 	}
 	p.identify(norm.NFC.String(fallback))
-	return p.Name, p.Description
+	p.Dependencies = p.Manifest.Dependencies
+	return p.Summary
 }

@@ -68,7 +68,7 @@ func Parse(name string, data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, Explain(name, err)
+			return nil, explainSyntax(name, data, err)
 		}
 		node := document.Content[0]
 		if node.Tag == "!!null" {
@@ -83,6 +83,20 @@ func Parse(name string, data []byte) (*yaml.Node, error) {
 		}
 		root = node
 	}
+}
+
+// explainSyntax first looks for what comes along when YAML is pasted from a
+// page, which the parser's own message would not point to.
+func explainSyntax(name string, data []byte, err error) error {
+	for i, line := range strings.Split(string(data), "\n") {
+		if strings.HasPrefix(strings.TrimLeft(line, " "), "\u00a0") || strings.Contains(line, ":\u00a0") {
+			return &Error{name, i + 1, "a no-break space stands where YAML needs a plain one"}
+		}
+		if strings.HasPrefix(line, "```") {
+			return &Error{name, i + 1, "a Markdown code fence is not YAML; delete the line"}
+		}
+	}
+	return Explain(name, err)
 }
 
 // measure returns the limit that node passes, or "".

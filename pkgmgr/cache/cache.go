@@ -88,11 +88,19 @@ func (c *Cache) Blob(origin, digest string, limit int64, fetch func() (io.ReadCl
 
 // Copy copies at most limit bytes from r to w and returns their digest.
 func Copy(w io.Writer, r io.Reader, limit int64) (string, error) {
+	return DigestOf(func(hash io.Writer) error {
+		n, err := io.Copy(io.MultiWriter(w, hash), io.LimitReader(r, limit+1))
+		if err == nil && n > limit {
+			return fmt.Errorf("it is larger than the limit of %d bytes", limit)
+		}
+		return err
+	})
+}
+
+// DigestOf returns the digest of what write produces.
+func DigestOf(write func(io.Writer) error) (string, error) {
 	hash := sha256.New()
-	n, err := io.Copy(io.MultiWriter(w, hash), io.LimitReader(r, limit+1))
-	if err == nil && n > limit {
-		err = fmt.Errorf("it is larger than the limit of %d bytes", limit)
-	}
+	err := write(hash)
 	return "sha256:" + hex.EncodeToString(hash.Sum(nil)), err
 }
 

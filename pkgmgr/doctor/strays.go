@@ -98,7 +98,7 @@ func (e *exam) checkStray(found entry, r root) {
 	case filepath.Base(document) != skill.DocumentFile:
 		e.checkStrayPart(found, r)
 	case exists(document):
-		name, _ := skill.Peek(skill.Dir(filepath.Dir(document)), ".", "NAME")
+		name := skill.Peek(skill.Dir(filepath.Dir(document)), ".", "NAME").Name
 		e.report(nearMiss, document, 0, "Claude Code loads skills only from the skills folder",
 			"move it to "+e.display(filepath.Join(r.dir, "skills", name, skill.DocumentFile)))
 	}
@@ -112,7 +112,7 @@ func (e *exam) checkStraySkills(parent string, folders []string) {
 		if !exists(filepath.Join(folder, skill.DocumentFile)) {
 			continue
 		}
-		if name, _ := skill.Peek(skill.Dir(folder), ".", filepath.Base(folder)); !e.has(name) && !e.has(filepath.Base(folder)) {
+		if name := skill.Peek(skill.Dir(folder), ".", filepath.Base(folder)); !e.has(name) && !e.has(filepath.Base(folder)).Name {
 			names, place = append(names, name), folder
 		}
 	}

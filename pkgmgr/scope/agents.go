@@ -82,14 +82,10 @@ type Layout struct {
 	Claude bool
 }
 
-// Layout returns the layout for the named agents, or for Claude Code if none
-// is named.
+// Layout returns the layout for the named agents.
 func (s *Scope) Layout(agents []string) (Layout, error) {
 	if s.Kind == ClaudeAI {
 		return Layout{}, nil
-	}
-	if len(agents) == 0 {
-		agents = []string{ClaudeCode}
 	}
 	var chosen []Agent
 	for _, name := range agents {

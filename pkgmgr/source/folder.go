@@ -68,12 +68,15 @@ func (s *folderSource) Skills(_ context.Context, under string) ([]Listing, error
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, dir := range dirs {
 		group.Go(func() error {
-			listing := &listings[i]
-			listing.Name, listing.Description = skill.Peek(s.folder, dir, s.folderName(dir))
-			// The path keeps the spelling that was asked for, links and all.
-			inside := strings.TrimPrefix(dir+"/", root+"/")
-			listing.Path = path.Join(under, inside)
-			listing.PassedOver = passedOver(strings.TrimSuffix(inside, "/"), installed)
+			summary := skill.Peek(s.folder, dir, s.folderName(dir))
+			inside := strings.TrimSuffix(strings.TrimPrefix(dir+"/", root+"/"), "/")
+			listings[i] = Listing{
+				Name:         summary.Name,
+				Path:         path.Join(under, inside), // as it was asked for, links and all
+				Description:  summary.Description,
+				Dependencies: summary.Dependencies,
+				PassedOver:   passedOver(inside, installed),
+			}
 			return nil
 		})
 	}
@@ -135,6 +138,11 @@ func (s *folderSource) read(name string) []byte {
 	return data
 }
 
+func (s *folderSource) Has(at string) bool {
+	dir, err := s.resolve(at)
+	return err == nil && skill.IsPackage(s.folder, dir)
+}
+
 func (s *folderSource) Prepare(context.Context, string, ...string) error { return nil }
 
 func (s *folderSource) Fetch(_ context.Context, at string) (*Fetched, error) {
@@ -151,5 +159,6 @@ func (s *folderSource) Fetch(_ context.Context, at string) (*Fetched, error) {
 	if !s.pin.Local {
 		fetched.Pin.Path = at
 	}
+	fetched.Borrows = dir != "." && slices.ContainsFunc(tree.Files, func(file skill.File) bool { return !isUnder(file.Origin, dir) })
 	return fetched, nil
 }

@@ -101,6 +101,10 @@ func (s *indexSource) Skills(_ context.Context, under string) ([]Listing, error)
 	return listings, nil
 }
 
+func (s *indexSource) Has(name string) bool {
+	return slices.ContainsFunc(s.Listed, func(listed indexedSkill) bool { return listed.Name == name })
+}
+
 func (s *indexSource) Prepare(context.Context, string, ...string) error { return nil }
 
 func (s *indexSource) Fetch(ctx context.Context, name string) (*Fetched, error) {

@@ -22,6 +22,8 @@ import (
 type Source interface {
 	// Skills lists the skills at or under a path.
 	Skills(ctx context.Context, under string) ([]Listing, error)
+	// Has reports whether a skill is at the path itself.
+	Has(path string) bool
 	// Prepare says which skills Fetch will be asked for, so that they can
 	// come in one request. With none named, it means all under the path.
 	Prepare(ctx context.Context, under string, paths ...string) error
@@ -31,9 +33,10 @@ type Source interface {
 
 // Listing is one skill in a Source.
 type Listing struct {
-	Name        string `json:"name"`
-	Path        string `json:"path"`
-	Description string `json:"description"`
+	Name         string            `json:"name"`
+	Path         string            `json:"path"`
+	Description  string            `json:"description"`
+	Dependencies map[string]string `json:"dependencies,omitempty"`
 	// PassedOver says why it is taken only if it is asked for by name.
 	PassedOver string `json:"passed_over,omitempty"`
 }
@@ -43,6 +46,8 @@ type Fetched struct {
 	Tree *skill.Tree
 	// Pin has the fields of a lock entry that locate the skill.
 	Pin lockfile.Entry
+	// Borrows is set if it links to files elsewhere in its source.
+	Borrows bool
 
 	archive *skill.Archive
 }

@@ -117,7 +117,11 @@ func hostAndPath(location string) string {
 	if err != nil {
 		return location
 	}
-	return path.Join(strings.ToLower(address.Host), address.Path)
+	host := strings.ToLower(address.Host)
+	if host == policy.Local {
+		host += "." // a machine of that name is not this one
+	}
+	return path.Join(host, address.Path)
 }
 
 // Pinned returns the source that a lock entry came from. The lock holds no

@@ -189,6 +189,9 @@ func writeLike(model, path string, data []byte, durability Durability) error {
 	return errors.Join(err, f.Close())
 }
 
+// LinkPrefix starts the fingerprint of a link.
+const LinkPrefix = "link:"
+
 // Fingerprint identifies what is at path: a folder's content hash, a file's
 // sum, a link's target, or "" if there is nothing.
 func Fingerprint(path string) (string, error) {
@@ -205,7 +208,7 @@ func Fingerprint(path string) (string, error) {
 		return skill.SumFile(path)
 	}
 	target, err := os.Readlink(path)
-	return "link:" + target, err
+	return LinkPrefix + target, err
 }
 
 const workFolder = "work"

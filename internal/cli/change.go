@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/term"
+	"github.com/skillpm/skillpm/pkgmgr"
+	"github.com/skillpm/skillpm/pkgmgr/scope"
+	"github.com/skillpm/skillpm/skill"
+)
+
+// This file is what the commands that change a scope share.
+
+const planJSON = "{scope, changes: [{action, name, version, source, signer, capabilities, previous, files}], unchanged, edited, hooks_added, held, skipped, warnings, backups, applied}"
+
+func changeFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "force", Usage: "move your changes to a backup, rather than stop at them"},
+		&cli.BoolFlag{Name: "dry-run", Usage: "say what would change, and change nothing"},
+		offlineFlag(), policyFlag(), yesFlag(),
+	}
+}
+
+// fetchingFlags are for the changes that can bring in something new.
+func fetchingFlags() []cli.Flag {
+	return append([]cli.Flag{
+		&cli.StringSliceFlag{Name: "allow", Usage: "agree to a `CAPABILITY`: hooks, plugin, hidden-text, shell, tools or scripts"},
+		&cli.BoolFlag{Name: "accept-signer", Usage: "agree to a signer other than the locked one"},
+	}, changeFlags()...)
+}
+
+// inScope returns the Manager, and the scope that the flags chose.
+func (s *session) inScope() (*pkgmgr.Manager, scope.Choice, error) {
+	kind, dir, err := s.scopeChoice()
+	if err != nil {
+		return nil, scope.Choice{}, err
+	}
+	manager, err := s.manager()
+	return manager, scope.Choice{Kind: scope.Kind(kind), Dir: dir}, err
+}
+
+// change plans a change, applies it unless --dry-run, and reports it.
+func (s *session) change(operation func(*pkgmgr.Manager, pkgmgr.Options) (*pkgmgr.Plan, error)) error {
+	return s.changeAndReport(operation, s.printPlan)
+}
+
+func (s *session) changeAndReport(operation func(*pkgmgr.Manager, pkgmgr.Options) (*pkgmgr.Plan, error), report func(*pkgmgr.Plan)) error {
+	manager, choice, err := s.inScope()
+	if err != nil {
+		return err
+	}
+	options := pkgmgr.Options{
+		Scope: choice, DryRun: s.flags.Bool("dry-run"), Locked: s.flags.Bool("locked"), Force: s.flags.Bool("force"),
+		AcceptSigner: s.flags.Bool("accept-signer"), Ask: s.askConsent,
+	}
+	for _, name := range s.flags.StringSlice("allow") {
+		capability, err := skill.ParseCapability(name)
+		if err != nil {
+			return fault.Usage("--allow: %w", err)
+		}
+		options.Allow = append(options.Allow, capability)
+	}
+	plan, err := operation(manager, options)
+	if err != nil {
+		return err
+	}
+	if !options.DryRun {
+		err = plan.Apply()
+	}
+	s.warnOf(plan)
+	// Closing first keeps a slow reader of the output from holding the scope.
+	if err := errors.Join(err, plan.Close()); err != nil {
+		return err
+	}
+	return errors.Join(s.emit(plan, func() { report(plan) }), plan.Unfinished())
+}
+
+func (s *session) warnOf(plan *pkgmgr.Plan) {
+	for _, warning := range plan.Warnings {
+		s.warn("%s", warning)
+	}
+	for _, skipped := range plan.Skipped {
+		s.warn("skipped %s (%s): %s", skipped.Name, skipped.Path, skipped.Reason)
+		if skipped.Hint != "" {
+			s.note("hint: %s", skipped.Hint)
+		}
+	}
+	for _, backup := range plan.Backups {
+		s.warn("moved %s to %s", backup.From, backup.To)
+	}
+}
+
+// askConsent shows in full what needs consent. On a terminal it then asks.
+// --yes is no answer here: consent has to name what it is for.
+func (s *session) askConsent(consents []pkgmgr.Consent) error {
+	const scriptsShown = 10
+	for _, consent := range consents {
+		if len(consent.Uses) > 0 || s.terminal.Interactive() {
+			s.terminal.Err.Printf("%s %s:\n", term.Bold.Text(consent.Skill), consent.Reason)
+		}
+		for i, use := range consent.Uses {
+			if use.Capability == skill.Scripts && i == scriptsShown {
+				s.terminal.Err.Printf("  and %d more\n", len(consent.Uses)-i)
+				break
+			}
+			s.terminal.Err.Printf("  %s  %s\n", term.Dim.Text(place(use.File, use.Line)), use.Detail)
+		}
+	}
+	agreed, err := s.terminal.Confirm(s.ctx, "Do you agree?")
+	if agreed || err != nil && !errors.Is(err, term.ErrNotInteractive) {
+		return err
+	}
+	return pkgmgr.RefuseWithout(consents)
+}

@@ -1,0 +1,298 @@
+package pkgmgr
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/pkgmgr/scope"
+	"github.com/skillpm/skillpm/pkgmgr/txn"
+	"github.com/skillpm/skillpm/skill"
+)
+
+// This file keeps the promise that nothing of the user's is lost. Something on
+// disk is replaced or deleted only if it is exactly what skillpm installed.
+
+// A move takes one name from what it was to what it will be.
+type move struct {
+	name string
+	next *member // nil if the skill goes
+	// past holds what skillpm may have put there: by the record, and by the
+	// lock if the record does not follow it, as after a clone or a pull.
+	past     []scope.Installed
+	obsolete []item // of the past, and not of next
+}
+
+// place adds to the transaction what each skill needs written or deleted.
+func (p *planner) place(ctx context.Context) (placement, error) {
+	moves, err := p.moves(ctx)
+	if err != nil {
+		return placement{}, err
+	}
+	owners := map[string][]scope.Installed{} // an item may pass from one skill to another
+	for _, mv := range moves {
+		for _, past := range mv.past {
+			for name := range past.Items {
+				owners[name] = append(owners[name], past)
+			}
+		}
+	}
+	placed := placement{record: scope.Record{Skills: map[string]scope.Installed{}, Hooks: p.record.Hooks}}
+	var blocking []Conflict
+	for _, mv := range moves {
+		changes, conflicts := p.changesOf(mv, owners)
+		focus, changesLock := p.stakes(mv)
+		switch {
+		case len(conflicts) == 0 || focus && p.Force:
+			if err := p.accept(mv, changes, &placed); err != nil {
+				return placement{}, err
+			}
+		case changesLock:
+			blocking = append(blocking, conflicts...)
+		default:
+			p.hold(mv, conflicts, focus, &placed)
+		}
+	}
+	return placed, p.refuseConflicts(blocking)
+}
+
+// stakes says whether the command is about a skill, and changes its entry.
+func (p *planner) stakes(mv *move) (focus, changesLock bool) {
+	if mv.next != nil {
+		return mv.next.focus || mv.next.changesLock(), mv.next.changesLock()
+	}
+	_, wasLocked := p.lock.Skills[mv.name]
+	return wasLocked || p.focusAll, wasLocked
+}
+
+// moves lists every name that the scope had or will have.
+func (p *planner) moves(ctx context.Context) ([]*move, error) {
+	names := slices.Concat(slices.Collect(maps.Keys(p.members)), slices.Collect(maps.Keys(p.lock.Skills)), slices.Collect(maps.Keys(p.record.Skills)))
+	slices.Sort(names)
+	var moves, unsettled []*move
+	for _, name := range slices.Compact(names) {
+		mv := &move{name: name, next: p.members[name]}
+		if recorded, ok := p.record.Skills[name]; ok {
+			mv.past = append(mv.past, recorded)
+		}
+		if moves = append(moves, mv); mv.next == nil || mv.next.loaded && (mv.past != nil || mv.next.locked != nil && mv.next.changesLock()) {
+			unsettled = append(unsettled, mv)
+		}
+	}
+	claimed, err := p.claims()
+	if err != nil {
+		return nil, err
+	}
+	return moves, each(ctx, p.Manager, "Comparing", networkWorkers, unsettled, func(ctx context.Context, mv *move) error {
+		p.recallLocked(ctx, mv)
+		return about(mv.name, p.findObsolete(mv, claimed))
+	})
+}
+
+// claims returns the real path of every item that the scope will have.
+func (p *planner) claims() (map[string]string, error) {
+	claimed := map[string]string{}
+	for _, m := range p.sorted() {
+		for name := range m.installed.Items {
+			path, err := p.scope.Path(name)
+			if err != nil {
+				return nil, err
+			}
+			if other, taken := claimed[skill.Fold(path)]; taken && other != m.name {
+				return nil, fault.Refuse("%s and %s both install %s", other, m.name, p.describe(name)).Hint("remove one of them")
+			}
+			claimed[skill.Fold(path)] = m.name
+		}
+	}
+	return claimed, nil
+}
+
+// recallLocked adds to a move's past what the outgoing lock entry installs, if
+// the record does not already say.
+func (p *planner) recallLocked(ctx context.Context, mv *move) {
+	entry, wasLocked := p.lock.Skills[mv.name]
+	if _, changesLock := p.stakes(mv); !wasLocked || !changesLock || p.record.Skills[mv.name].Basis == p.basis(entry, p.lockedEntry) {
+		return
+	}
+	// Without its files, the content hash still vouches for its folders.
+	known := scope.Installed{Content: entry.Content, Version: entry.Version, Items: map[string]string{}}
+	present := entry.Hooks != ""
+	for _, name := range slices.Concat(p.foldersOf(mv.name, true), p.foldersOf(mv.name, false), []string{mv.name + ".zip"}) {
+		if found, err := p.look(name); err == nil && found.fingerprint != "" {
+			known.Items[name], present = entry.Content, true
+		}
+	}
+	old := p.outgoing[mv.name]
+	if old == nil {
+		old = p.lockedMember(mv.name)
+	}
+	if present && p.load(ctx, old, false) == nil {
+		known = old.installed
+	}
+	mv.past = append(mv.past, known)
+}
+
+func (p *planner) findObsolete(mv *move, claimed map[string]string) error {
+	seen := map[string]bool{}
+	for _, past := range mv.past {
+		for _, name := range past.ItemNames() {
+			path, err := p.scope.Path(name)
+			if err != nil {
+				return err
+			}
+			if claimed[skill.Fold(path)] != "" || seen[path] {
+				continue
+			}
+			seen[path] = true
+			found, err := p.look(name)
+			if err != nil {
+				return err
+			}
+			if found.fingerprint != "" {
+				mv.obsolete = append(mv.obsolete, item{name: name, found: found})
+			}
+		}
+	}
+	return nil
+}
+
+// changesOf returns the writes that a move needs. Each that would take away
+// something of the user's keeps a backup, and is also a conflict.
+func (p *planner) changesOf(mv *move, owners map[string][]scope.Installed) (changes []txn.Change, conflicts []Conflict) {
+	items := mv.obsolete
+	if mv.next != nil {
+		items = slices.Concat(items, mv.next.items)
+	}
+	for _, it := range items {
+		if it.inPlace {
+			continue
+		}
+		change := txn.Change{Name: it.name, Before: it.found.fingerprint, After: it.content, Slot: it.slot}
+		pasts := owners[it.name]
+		if m := mv.next; m != nil && m.pinned && it.content != "" {
+			pasts = append(slices.Clone(pasts), m.installed) // a clone may have brought it
+		}
+		if change.Keep = !it.isOurs(pasts); change.Keep {
+			conflicts = append(conflicts, p.conflict(mv.name, it, pasts))
+		}
+		changes = append(changes, change)
+	}
+	return changes, conflicts
+}
+
+func (it item) isOurs(pasts []scope.Installed) bool {
+	if it.found.fingerprint == "" || it.found.files != nil && len(it.found.files) == 0 && !it.found.isLink() {
+		return true // nothing, or a folder with nothing but litter
+	}
+	return slices.ContainsFunc(pasts, func(past scope.Installed) bool {
+		content, ok := past.Items[it.name]
+		dangles := it.found.content == ""
+		return ok && (dangles || it.found.content == content || it.found.isWithLF(content, past.Files))
+	})
+}
+
+// conflict names the files that differ from whichever past is the closest.
+func (p *planner) conflict(name string, it item, pasts []scope.Installed) Conflict {
+	conflict := Conflict{Skill: name, Path: p.describe(it.name), Edited: len(pasts) > 0}
+	for _, past := range pasts {
+		if it.found.files == nil || past.Files == nil {
+			continue
+		}
+		if files := it.found.files.Differences(past.Files); conflict.Files == nil || len(files) < len(conflict.Files) {
+			conflict.Files = files
+		}
+	}
+	return conflict
+}
+
+// hold leaves a skill, and what the record says of it, as they are.
+func (p *planner) hold(mv *move, conflicts []Conflict, focus bool, placed *placement) {
+	if recorded, ok := p.record.Skills[mv.name]; ok {
+		placed.record.Skills[mv.name] = recorded
+		placed.hadHooks = append(placed.hadHooks, recorded.Hooks...)
+	}
+	if focus {
+		p.plan.Held = append(p.plan.Held, conflicts...)
+		return
+	}
+	for _, conflict := range conflicts {
+		p.plan.Warnings = append(p.plan.Warnings, conflict.String())
+	}
+}
+
+func (p *planner) accept(mv *move, changes []txn.Change, placed *placement) error {
+	for _, change := range changes {
+		if p.txn == nil {
+			break
+		}
+		if err := p.txn.Add(change); err != nil {
+			return err
+		}
+	}
+	for _, past := range mv.past {
+		placed.hadHooks = append(placed.hadHooks, past.Hooks...)
+	}
+	if m := mv.next; m != nil {
+		if m.loaded {
+			m.installed.Basis = p.basis(m.entry, p.entryOf)
+		}
+		if m.installed.Basis != "" {
+			placed.record.Skills[m.name] = m.installed
+		}
+		if m.pinned { // settings.json may have come with the clone
+			placed.hadHooks = append(placed.hadHooks, m.installed.Hooks...)
+		}
+	}
+	p.tell(mv, changes)
+	return nil
+}
+
+// tell adds a move to what the plan reports.
+func (p *planner) tell(mv *move, changes []txn.Change) {
+	var past scope.Installed
+	if len(mv.past) > 0 {
+		past = mv.past[0]
+	}
+	m := mv.next
+	if m == nil {
+		if entry, wasLocked := p.lock.Skills[mv.name]; wasLocked || len(changes) > 0 {
+			gone := Skill{Name: mv.name, Version: past.Version, Revision: past.Version}
+			if wasLocked {
+				gone = p.skillOf(mv.name, entry, nil)
+			}
+			p.plan.Changes = append(p.plan.Changes, Change{Action: Removed, Skill: gone})
+		}
+		return
+	}
+	if m.vetted != nil && m.vetted.Yank != nil {
+		p.plan.Warnings = append(p.plan.Warnings, m.name+" "+m.entry.Version+" has been yanked"+prefixed(": ", m.vetted.Yank.Yank.Reason))
+	}
+	if len(changes) == 0 && !m.changesLock() {
+		p.plan.Unchanged++
+		return
+	}
+	change := Change{Action: Added, Skill: p.skillOf(m.name, m.entry, m.vetted), Upload: m.upload}
+	switch replaces := slices.ContainsFunc(changes, func(c txn.Change) bool { return c.Before != "" }); {
+	case m.locked != nil && m.changesLock():
+		change.Action, change.Previous = Updated, revisionOf(*m.locked)
+	case replaces && mv.past != nil:
+		change.Action, change.Previous = Updated, past.Version
+	case len(changes) == 0:
+		change.Action = Adopted
+	}
+	if change.Action == Updated && past.Files != nil {
+		change.Files = compareFiles(past.Files, m.installed.Files)
+	}
+	p.plan.Changes = append(p.plan.Changes, change)
+	for _, warning := range m.warnings {
+		p.plan.Warnings = append(p.plan.Warnings, m.name+": "+warning)
+	}
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}

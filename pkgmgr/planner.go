@@ -1,0 +1,177 @@
+package pkgmgr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"syscall"
+
+	"github.com/skillpm/skillpm/lockfile"
+	"github.com/skillpm/skillpm/pkgmgr/hooks"
+	"github.com/skillpm/skillpm/pkgmgr/resolve"
+	"github.com/skillpm/skillpm/pkgmgr/scope"
+)
+
+// A planner makes the one kind of plan there is: bring the scope in line with
+// its wants. Install, update and remove differ only in how they edit the wants
+// first, and in which members they mark.
+type planner struct {
+	*workspace
+	Options
+	plan    *Plan
+	members map[string]*member
+	// outgoing holds the skills that an operation removes by name, as they were.
+	outgoing map[string]*member
+
+	focusAll   bool         // the command is about every skill
+	refreshAll bool         // and wants the newest of each
+	othersMode resolve.Mode // how firmly the rest keep their versions
+	checkYanks bool         // ask whether locked versions have been yanked
+	removing   bool         // fetch nothing for the skills that stay
+	writeMap   bool         // whatever skills.yaml says
+
+	presetLock bool // the lock has been given entries that its file lacks
+
+	agreed []agreement
+	folded map[string]string // the wanted names, by skill.Fold
+}
+
+// planChange opens a scope, lets edit say what is wanted, and plans the rest.
+func (m *Manager) planChange(ctx context.Context, options Options, edit func(*planner) error) (*Plan, error) {
+	w, err := m.openWorkspace(ctx, options.Scope, access(!options.DryRun))
+	if err != nil {
+		return nil, err
+	}
+	p := w.newPlanner(options)
+	if err = edit(p); err == nil {
+		err = p.run(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(p.withBackups(err), w.Close())
+	}
+	return p.plan, nil
+}
+
+func (w *workspace) newPlanner(options Options) *planner {
+	plan := &Plan{Changes: []Change{}, workspace: w}
+	if w.txn != nil && w.txn.Recovered {
+		plan.Warnings = append(plan.Warnings, "undid a command that was interrupted")
+	}
+	return &planner{workspace: w, Options: options, plan: plan, members: map[string]*member{}, outgoing: map[string]*member{}}
+}
+
+// withBackups keeps an error from hiding where recovery has put something.
+func (p *planner) withBackups(err error) error {
+	if p.txn != nil {
+		for _, backup := range p.txn.Backups {
+			err = fmt.Errorf("%w\n(an interrupted command was undone; the earlier %s is now %s)", err, backup.From, backup.To)
+		}
+	}
+	return err
+}
+
+func (p *planner) run(ctx context.Context) error {
+	if p.Locked {
+		if err := p.requireMerged(); err != nil {
+			return err
+		}
+	}
+	if err := p.pin(ctx); err != nil {
+		return err
+	}
+	members := p.sorted()
+	err := each(ctx, p.Manager, "Installing", networkWorkers, members, func(ctx context.Context, m *member) error {
+		return about(m.name, p.prepare(ctx, m))
+	})
+	if err != nil {
+		return err
+	}
+	for _, m := range members {
+		if err := p.checkNeeds(m); err != nil {
+			return err
+		}
+	}
+	if p.Locked && !p.nextLock().Equal(p.lock) {
+		return p.outOfDate("it would have to change")
+	}
+	placed, err := p.place(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.seekConsent(); err != nil {
+		return err
+	}
+	p.plan.Scope = p.info()
+	return firstError(p.editFiles(placed), ctx.Err())
+}
+
+// prepare loads a member, unless it is in place or is to be left alone.
+func (p *planner) prepare(ctx context.Context, m *member) error {
+	if m.loaded {
+		return nil
+	}
+	if m.pinned && (p.leavesAlone(m) || p.isCurrent(m)) {
+		m.installed = p.record.Skills[m.name]
+		return nil
+	}
+	dependencies := m.entry.Dependencies
+	err := p.load(ctx, m, true)
+	m.entry.Dependencies = dependencies
+	return err
+}
+
+// leavesAlone reports whether a command about other skills can pass over this
+// one, so that neither an edit to it nor its source being down stops them.
+func (p *planner) leavesAlone(m *member) bool {
+	recorded, ok := p.record.Skills[m.name]
+	return !m.focus && (p.removing && (ok || !p.wants.Map) || recorded.Basis == p.basis(m.entry, p.lockedEntry))
+}
+
+// isCurrent reports whether a member was checked and installed for this very
+// lock entry, and is untouched. Under a policy everything is judged afresh,
+// since the policy may be newer than the installation.
+func (p *planner) isCurrent(m *member) bool {
+	recorded := p.record.Skills[m.name]
+	if recorded.Basis != p.basis(m.entry, p.entryOf) || len(recorded.Items) == 0 || len(p.releases.Policy.Files()) > 0 {
+		return false
+	}
+	p.disk <- struct{}{}
+	defer func() { <-p.disk }()
+	for name, content := range recorded.Items {
+		if found, err := p.look(name); err != nil || found.content != content {
+			return false
+		}
+	}
+	return recorded.Content == m.entry.Content
+}
+
+func (p *planner) nextLock() *lockfile.Lock {
+	next := &lockfile.Lock{Skills: make(map[string]lockfile.Entry, len(p.members))}
+	for name, m := range p.members {
+		next.Skills[name] = m.entry
+	}
+	return next
+}
+
+// placement is the outcome of placing every skill.
+type placement struct {
+	record   scope.Record
+	hadHooks []hooks.Group // the groups in settings.json that are skillpm's
+}
+
+func (p placement) inOrder() []scope.Installed {
+	var all []scope.Installed
+	for _, name := range slices.Sorted(maps.Keys(p.record.Skills)) {
+		all = append(all, p.record.Skills[name])
+	}
+	return all
+}
+
+// isSystemError tells a full or failing disk from a fault in a skill.
+func isSystemError(err error) bool {
+	_, fromSystem := errors.AsType[syscall.Errno](err)
+	return fromSystem && !errors.Is(err, fs.ErrNotExist)
+}
