@@ -30,7 +30,7 @@ type workspace struct {
 	layout scope.Layout
 
 	wants  *lockfile.Wants // operations edit it
-	wanted lockfile.Wants // as it was
+	wanted lockfile.Wants  // as it was
 	lock   *lockfile.Lock
 	record scope.Record
 	// asRead holds those files' bytes by name, and nil for one that is absent.

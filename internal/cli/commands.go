@@ -11,17 +11,17 @@ type group struct {
 func commandTable() []group {
 	return []group{
 		{"Use skills", []*command{
-			// installCommand(),
+			installCommand(),
 
-			// removeCommand(),
+			removeCommand(),
 
-			// updateCommand(),
+			updateCommand(),
 
-			// listCommand(),
+			listCommand(),
 
-			// outdatedCommand(),
+			outdatedCommand(),
 
-			// diffCommand(),
+			diffCommand(),
 		}},
 		{"Find skills", []*command{
 			searchCommand(),

@@ -112,7 +112,7 @@ func (e *exam) checkStraySkills(parent string, folders []string) {
 		if !exists(filepath.Join(folder, skill.DocumentFile)) {
 			continue
 		}
-		if name := skill.Peek(skill.Dir(folder), ".", filepath.Base(folder)); !e.has(name) && !e.has(filepath.Base(folder)).Name {
+		if name := skill.Peek(skill.Dir(folder), ".", filepath.Base(folder)).Name; !e.has(name) && !e.has(filepath.Base(folder)) {
 			names, place = append(names, name), folder
 		}
 	}
