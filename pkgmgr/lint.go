@@ -70,7 +70,7 @@ func (m *Manager) findings(ctx context.Context, dir string) []check.Finding {
 
 func (m *Manager) checkCases(ctx context.Context, dir string, tree *skill.Tree) error {
 	manifest := manifestIn(dir)
-	name, _ := skill.Peek(skill.Dir(dir), ".", tree.Folder)
+	name := skill.Peek(skill.Dir(dir), ".", tree.Folder).Name
 	file, err := m.casesFile(ctx, dir, name, manifest, EvalOptions{})
 	if errors.Is(err, ErrNoCases) && manifest.Evals.File == "" {
 		return nil

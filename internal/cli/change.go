@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strconv"
 
 	"github.com/urfave/cli/v2"
 
@@ -114,4 +115,12 @@ func (s *session) askConsent(consents []pkgmgr.Consent) error {
 		return err
 	}
 	return pkgmgr.RefuseWithout(consents)
+}
+
+// place spells a spot in a file, whose line may be 0 for the whole of it.
+func place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return file + ":" + strconv.Itoa(line)
 }
