@@ -60,6 +60,7 @@ func (s screen) await(text string) string {
 // completions maps what is typed before Tab to the line after it.
 func completions() map[string]string {
 	return map[string]string{
+		"skillpm remove 회":          "skillpm remove 회의록",
 		"skillpm cac":               "skillpm cache",
 		"skillpm --json cache cl":   "skillpm --json cache clean",
 		"skillpm cache dir --verb":  "skillpm cache dir --verbose",
@@ -71,8 +72,10 @@ func completions() map[string]string {
 }
 
 func completingUser(t *testing.T) user {
+	t.Helper()
 	u := newUser(t, "ls", "dirname") // for fish's file names, and conda's pwsh
-	testenv.WriteFiles(t, u.Dir, map[string]string{"strict.yaml": ""})
+	testenv.WriteFiles(t, u.Dir, map[string]string{"strict.yaml": "", "notes/SKILL.md": "---\nname: 회의록\ndescription: 회의를 정리합니다\n---\n"})
+	u.run("skillpm", "install", "./notes")
 	return u
 }
 
@@ -106,5 +109,53 @@ func TestPowerShellCompletes(t *testing.T) {
 	u := completingUser(t).with("POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1")
 	if got := strings.TrimSpace(u.run("pwsh", "-NoProfile", "-Command", script)); got != strings.Join(want, "\n") {
 		t.Errorf("got\n%s\nwant\n%s", got, strings.Join(want, "\n"))
+	}
+}
+
+func TestPickerInstallsWhatIsTicked(t *testing.T) {
+	u := newUser(t)
+	testenv.WriteFiles(t, u.Dir, map[string]string{
+		"many/a/SKILL.md": "---\nname: 회의록\ndescription: 회의를 정리합니다\n---\n",
+		"many/b/SKILL.md": "---\nname: 번역\ndescription: 한국어로 옮깁니다\n---\n",
+		"many/c/SKILL.md": "---\nname: pdf\ndescription: Fills forms\n---\n",
+	})
+	s := openScreen(u, "sh")
+	s.press("skillpm install ./many; echo code $?", "Enter")
+	s.await("3 of 3 match")
+	s.press("Escape")
+	s.await("code 130")
+
+	s.press("skillpm install ./many; echo code $?", "Enter")
+	s.await("3 of 3 match")
+	s.press("회의", "Space", "C-u", "forms", "Space")
+	t.Log(s.await("1 of 3 match, 2 ticked"))
+	s.press("Enter")
+	t.Log(s.await("code 0"))
+	if installed := testenv.Contents(t, filepath.Join(u.Dir, ".claude", "skills")); installed["회의록/SKILL.md"] == "" ||
+		installed["pdf/SKILL.md"] == "" || installed["번역/SKILL.md"] != "" {
+		t.Errorf("installed %v", installed)
+	}
+}
+
+func TestSlowWorkShowsProgressUntilInterrupted(t *testing.T) {
+	registry := testenv.ServeRegistry(t, testenv.Anonymous)
+	registry.Delay(time.Hour)
+	s := openScreen(newUser(t), "sh")
+	s.press("skillpm install "+registry.Host+"/acme/notes", "Enter")
+	t.Log(s.await("⠹"))
+	s.press("C-c")
+	if shown := s.await("error: interrupted"); strings.ContainsAny(shown, "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏") {
+		t.Errorf("the progress line was left behind:\n%s", shown)
+	}
+}
+
+func TestPasswordIsNotEchoed(t *testing.T) {
+	registry := testenv.ServeRegistry(t, testenv.Basic)
+	s := openScreen(newUser(t), "sh")
+	s.press("skillpm login -u "+testenv.Username+" "+registry.Host+"; echo code $?", "Enter")
+	s.await("Password")
+	s.press(testenv.Password, "Enter")
+	if shown := s.await("code 0"); strings.Contains(shown, testenv.Password) {
+		t.Errorf("the screen shows the password:\n%s", shown)
 	}
 }

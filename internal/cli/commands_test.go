@@ -49,7 +49,7 @@ func TestEveryExampleIsAValidCommandLine(t *testing.T) {
 	root := rootCommand()
 	quoted := regexp.MustCompile(`'[^']*'|"[^"(]*"`)
 	invocations := regexp.MustCompile(`(?:^|[ (])skillpm ([^|&;<>)]*)`)
-	for _, c := range runnable(root) {
+	for _, c := range append(runnable(root), root) {
 		for _, example := range c.examples {
 			found := invocations.FindAllStringSubmatch(quoted.ReplaceAllString(example.line, "quoted"), -1)
 			if len(found) == 0 || example.purpose == "" {

@@ -163,7 +163,7 @@ func (p *picker) chosen() []int {
 	return indexes
 }
 
-// The picker is a question, a search line, the list, a gap, the current option's
+// The picker is a question, a search line, the list, a tally, the current option's
 // description and a line of keys. Its height does not change as the user types.
 const (
 	longestList      = 12
@@ -180,10 +180,7 @@ func (p *picker) View() tea.View {
 		return tea.NewView("")
 	}
 	search := "Search: " + string(p.query)
-	lines := []string{
-		p.paint(Bold, p.question) + p.paint(Dim, fmt.Sprintf("  %d of %d match, %d ticked", len(p.matches), len(p.options), len(p.chosen()))),
-		search,
-	}
+	lines := []string{p.paint(Bold, p.question), search}
 	nameWidth := 0
 	for _, option := range p.options {
 		nameWidth = min(max(nameWidth, Width(option.Name)), p.width/2)
@@ -191,8 +188,9 @@ func (p *picker) View() tea.View {
 	for row := p.top; row < p.top+p.rows(); row++ {
 		lines = append(lines, p.row(row, nameWidth))
 	}
-	lines = slices.Concat(lines, []string{""}, p.description(),
-		[]string{p.paint(Dim, "↑↓ move  space tick  ctrl+a tick all  enter accept  esc cancel")})
+	lines = append(lines, p.paint(Dim, fmt.Sprintf("  %d of %d match, %d ticked", len(p.matches), len(p.options), len(p.chosen()))))
+	lines = append(lines, p.description()...)
+	lines = append(lines, p.paint(Dim, "↑↓ move  space tick  ctrl+a tick all  enter accept  esc cancel"))
 	for i, line := range lines {
 		lines[i] = Truncate(line, p.width)
 	}
