@@ -138,13 +138,13 @@ func TestPickerInstallsWhatIsTicked(t *testing.T) {
 }
 
 func TestSlowWorkShowsProgressUntilInterrupted(t *testing.T) {
-	registry := testenv.ServeRegistry(t, testenv.Anonymous)
-	registry.Delay(time.Hour)
+	server := testenv.ServeGit(t, t.TempDir(), true)
+	server.Delay(time.Hour)
 	s := openScreen(newUser(t), "sh")
-	s.press("skillpm install "+registry.Host+"/acme/notes", "Enter")
-	t.Log(s.await("⠹"))
+	s.press("skillpm install "+server.URL+"/skills.git", "Enter")
+	t.Log(s.await("Fetching"))
 	s.press("C-c")
-	if shown := s.await("error: interrupted"); strings.ContainsAny(shown, "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏") {
+	if shown := s.await("error: interrupted"); strings.Contains(shown, "Fetching") {
 		t.Errorf("the progress line was left behind:\n%s", shown)
 	}
 }

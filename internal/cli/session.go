@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 
 	"github.com/urfave/cli/v2"
 
@@ -23,8 +24,9 @@ type session struct {
 
 	json, quiet, verbose bool
 
-	emitted bool
-	loaded  *pkgmgr.Manager
+	emitted  bool
+	loaded   *pkgmgr.Manager
+	lastStep atomic.Value // a string
 }
 
 // arg returns an optional argument, or fallback if it was left out.
@@ -61,8 +63,12 @@ func (s *session) manager() (*pkgmgr.Manager, error) {
 	return s.loaded, nil
 }
 
-// progress shows how far long work has come. Any goroutine may call it.
+// progress shows how far long work has come, and under --verbose names each new
+// step on a line of its own. Any goroutine may call it.
 func (s *session) progress(event pkgmgr.Event) {
+	if step := strings.TrimSpace(event.Activity + " " + event.Subject); s.verbose && s.lastStep.Swap(step) != step {
+		s.debug("%s", step)
+	}
 	if !s.quiet {
 		s.terminal.Progress(term.Step{Activity: event.Activity, Subject: event.Subject, Done: event.Done, Total: event.Total})
 	}
