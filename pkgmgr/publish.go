@@ -86,9 +86,11 @@ func (m *Manager) Publish(ctx context.Context, dirs []string, options PublishOpt
 	if err != nil {
 		return nil, err
 	}
-	err = each(ctx, m, "Comparing", networkWorkers, all, func(ctx context.Context, p *Published) (err error) {
-		p.Manifest, err = publishedAlready(ctx, reader, p.Repository, p.packed)
-		p.Unchanged = p.Manifest != ""
+	err = each(ctx, m, "Comparing", networkWorkers, all, func(ctx context.Context, p *Published) error {
+		existing, err := publishedAlready(ctx, reader, p.Repository, p.packed)
+		if existing != nil {
+			p.Unchanged, p.Manifest = true, existing.Manifest
+		}
 		return err
 	})
 	if err != nil {
@@ -167,20 +169,20 @@ func (m *Manager) packAll(ctx context.Context, bench *workbench, dirs []string, 
 	return slices.Concat(dependenciesFirst(all, func(p *Published) skill.Summary { return p.packed.Summary })...), nil
 }
 
-// publishedAlready returns the digest of the manifest if the repository has the
-// snapshot's content under its version, and "" if that version is free.
-func publishedAlready(ctx context.Context, reader *release.Reader, repository string, packed *snapshot) (string, error) {
+// publishedAlready returns the release if the repository has the snapshot's
+// content under its version, and nil if that version is free.
+func publishedAlready(ctx context.Context, reader *release.Reader, repository string, packed *snapshot) (*release.Release, error) {
 	existing, err := reader.Describe(ctx, repository, packed.Version)
 	switch {
 	case errors.Is(err, registry.ErrNotFound):
-		return "", nil
+		return nil, nil
 	case err != nil:
-		return "", err
+		return nil, err
 	case existing.Summary == nil || existing.Summary.Content != packed.Content:
-		return "", fault.Refuse("%s is published already, with other content", existing).
+		return nil, fault.Refuse("%s is published already, with other content", existing).
 			Hint("a version never changes; raise it in %s, or pass --version", skill.ManifestFile)
 	case existing.Archive == packed.digest.String():
-		return existing.Manifest, nil
+		return existing, nil
 	}
 	// File modes change an archive and not its content hash, as between Windows
 	// and Linux. But the config is only a claim, so look inside.
@@ -189,9 +191,9 @@ func publishedAlready(ctx context.Context, reader *release.Reader, repository st
 		err = existing.Summary.CheckPackage(files)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", existing, err)
+		return nil, fmt.Errorf("%s: %w", existing, err)
 	}
-	return existing.Manifest, nil
+	return existing, nil
 }
 
 // readRelease fetches a release's archive and reads its files. They cannot be

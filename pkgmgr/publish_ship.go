@@ -32,6 +32,7 @@ type parcel struct {
 	config     []byte
 	archive    io.ReaderAt
 	signatures []vet.Signature
+	uploaded   bool // the registry lacks only the signatures
 }
 
 // sign adds a statement about the parcel. It is verified at once, so that
@@ -84,8 +85,10 @@ func (p *parcel) push(ctx context.Context, client *registry.Client) error {
 	if err != nil {
 		return err
 	}
-	if err := remote.Push(ctx, p.artifact, p.config, p.archive); err != nil {
-		return err
+	if !p.uploaded {
+		if err := remote.Push(ctx, p.artifact, p.config, p.archive); err != nil {
+			return err
+		}
 	}
 	for _, signature := range p.signatures {
 		if err := remote.Attach(ctx, p.artifact.Descriptor, signature.Data, signature.PredicateType); err != nil {

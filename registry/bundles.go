@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -135,9 +134,7 @@ func (r *Repository) referrers(ctx context.Context, subject digest.Digest) ([]di
 	var found []digest.Digest
 	err := r.remote.Referrers(ctx, ocispec.Descriptor{Digest: subject}, "", func(page []ocispec.Descriptor) error {
 		for _, entry := range page {
-			// cosign lists its bundle under the type of the empty config.
-			plausible := strings.HasPrefix(entry.ArtifactType, bundleTypePrefix) || entry.ArtifactType == ocispec.MediaTypeEmptyJSON || entry.ArtifactType == ""
-			if plausible && CheckDigest(entry.Digest) == nil && !slices.Contains(found, entry.Digest) {
+			if mayBeBundle(entry) && CheckDigest(entry.Digest) == nil && !slices.Contains(found, entry.Digest) {
 				found = append(found, entry.Digest)
 			}
 			if len(found) > MaxBundles {
@@ -161,8 +158,7 @@ func (r *Repository) bundle(ctx context.Context, referrer digest.Digest) (Bundle
 		return Bundle{}, err
 	}
 	var manifest ocispec.Manifest
-	valid := json.Unmarshal(data, &manifest) == nil && len(manifest.Layers) == 1
-	if !valid || !strings.HasPrefix(manifest.Layers[0].MediaType, bundleTypePrefix) || CheckDigest(manifest.Layers[0].Digest) != nil {
+	if json.Unmarshal(data, &manifest) != nil || !holdsBundle(manifest) {
 		return Bundle{}, nil
 	}
 	bundle := Bundle{Referrer: referrer, Digest: manifest.Layers[0].Digest}

@@ -26,7 +26,7 @@ func commandTable() []group {
 		{"Find skills", []*command{
 			searchCommand(),
 
-			// infoCommand(),
+			infoCommand(),
 
 			// importCommand(),
 		}},
@@ -48,13 +48,13 @@ func commandTable() []group {
 			yankCommand(),
 		}},
 		{"Vet and approve skills", []*command{
-			// verifyCommand(),
+			verifyCommand(),
 
 			// auditCommand(),
 
 			trustCommand(),
 
-			// promoteCommand(),
+			promoteCommand(),
 		}},
 		{"Set up", []*command{
 			doctorCommand(),

@@ -30,13 +30,19 @@ func packed(files *skill.Package) signing.Package {
 
 // Facts returns what a policy needs to know of the release and its files.
 func (v *Vetted) Facts(files *skill.Package) policy.Facts {
-	facts := policy.Facts{Source: v.Repository, ContentHash: files.Content}
+	return FactsOf(v.Repository, files, slices.Concat(v.Evidence.Signatures, v.Evidence.Approvals))
+}
+
+// FactsOf is [Vetted.Facts] for signatures and approvals that are verified, but
+// perhaps not yet attached.
+func FactsOf(source string, files *skill.Package, signatures []Signature) policy.Facts {
+	facts := policy.Facts{Source: source, ContentHash: files.Content}
 	for _, capability := range files.Capabilities {
 		facts.Capabilities = append(facts.Capabilities, string(capability))
 	}
-	for _, signature := range slices.Concat(v.Evidence.Signatures, v.Evidence.Approvals) {
+	for _, signature := range signatures {
 		switch {
-		case signature.CheckAbout(v.Package(), packed(files)) != nil:
+		case signature.Kind == signing.KindYank, signature.CheckAbout(signing.Package{}, packed(files)) != nil:
 		case signature.Kind == signing.KindApproval:
 			facts.Approvers = append(facts.Approvers, signature.Signer)
 		case signature.Release != nil && PassesEvals(signature.Release.Evals, files):

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillpm/skillpm/internal/term"
+	"github.com/skillpm/skillpm/pkgmgr"
+	"github.com/skillpm/skillpm/signing"
+	"github.com/skillpm/skillpm/skill"
+)
+
+// A factSheet is a table of labelled facts, in which an empty one takes no row.
+type factSheet struct{ *term.Table }
+
+func (f factSheet) add(label string, style term.Style, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			f.Row(term.Dim.Text(label), style.Text(value))
+			label = ""
+		}
+	}
+}
+
+// printInspection is the report of info and verify.
+func (s *session) printInspection(i *pkgmgr.Inspection) {
+	s.out.Printf("%s\n", term.Bold.Text(strings.TrimSpace(i.Name+" "+i.Version)))
+	if i.Description != "" {
+		s.out.Printf("%s\n", strings.Join(strings.Fields(i.Description), " "))
+	}
+	s.out.Printf("\n")
+
+	sheet := factSheet{s.out.Table()}
+	sheet.add("Source", term.Plain, joinFacts(" at ", i.Source, i.Commit))
+	sheet.add("Digest", term.Plain, i.Manifest)
+	sheet.add("Content", term.Plain, fmt.Sprintf("%s (%s, %s)", i.Content, count(len(i.Files), "file"), byteSize(i.Size)))
+	s.addSigners(sheet, i)
+	if release := i.Release; release != nil {
+		sheet.add("Built from", term.Plain, describeOrigin(release))
+		sheet.add("Built by", term.Plain, release.Builder)
+		sheet.add("CI attests", term.Plain, joinFacts(" at ", i.Workflow.Repository, i.Workflow.Commit), i.Workflow.Run)
+		sheet.add("Evals", term.Plain, describeEvals(release.Evals, s.verbose)...)
+	}
+	sheet.add("Can", term.Plain, describeUses(i.Uses, s.verbose)...)
+	var needs []string
+	for _, need := range i.Dependencies {
+		needs = append(needs, cmp.Or(need.Repository, need.Name)+" "+need.Range)
+	}
+	sheet.add("Needs", term.Plain, needs...)
+	if versions := i.Versions; len(versions) > 10 && !s.verbose {
+		sheet.add("Versions", term.Plain, fmt.Sprintf("%s and %d more", strings.Join(versions[:10], ", "), len(versions)-10))
+	} else {
+		sheet.add("Versions", term.Plain, strings.Join(versions, ", "))
+	}
+	switch {
+	case i.Refusal != nil:
+		sheet.add("Policy", term.Red, i.Refusal.Error())
+	case len(i.Policies) > 0:
+		sheet.add("Policy", term.Green, "allowed by "+strings.Join(i.Policies, ", "))
+	default:
+		sheet.add("Policy", term.Plain, "none applies")
+	}
+	if s.verbose {
+		sheet.add("Files", term.Plain, i.Files...)
+	}
+	sheet.Print()
+}
+
+func (s *session) addSigners(sheet factSheet, i *pkgmgr.Inspection) {
+	add := func(label string, parties ...pkgmgr.Party) {
+		for _, party := range parties {
+			if party.TrustedAs == "" {
+				sheet.add(label, term.Yellow, party.String()+", not trusted")
+			} else {
+				sheet.add(label, term.Green, party.String()+", trusted as "+party.TrustedAs)
+			}
+		}
+	}
+	if i.Signer == nil {
+		sheet.add("Signer", term.Yellow, "unsigned")
+	} else {
+		add("Signer", *i.Signer)
+	}
+	add("Also signed", i.Cosigners...)
+	add("Approver", i.Approvers...)
+	if yank := i.Yank; yank != nil {
+		when := fmt.Sprintf("on %s by %s", yank.Time.Format(time.DateOnly), cmp.Or(yank.By.TrustedAs, yank.By.String()))
+		sheet.add("Yanked", term.Red, joinFacts(": ", when, yank.Reason))
+	}
+}
+
+func describeOrigin(release *signing.Release) string {
+	origin := cmp.Or(joinFacts(" at ", release.Repository, release.Commit), "no git commit")
+	if release.Dirty {
+		origin += ", with uncommitted changes"
+	}
+	return origin
+}
+
+func describeEvals(evals signing.Evals, withCases bool) []string {
+	switch {
+	case evals.Skipped != "":
+		return []string{"skipped: " + evals.Skipped}
+	case evals.Exempt:
+		return []string{"exempt: the publisher says that the model cannot invoke it"}
+	case len(evals.Cases) == 0:
+		return []string{"none"}
+	}
+	lines := []string{
+		fmt.Sprintf("%s passed; the author's threshold is %.4g%%", evals, 100*evals.Threshold),
+		"judged by " + joinFacts(" with ", joinFacts(" ", evals.Judge, evals.JudgeVersion), evals.Model),
+	}
+	if !evals.Anthropic {
+		lines[1] += ", not at Anthropic"
+	}
+	labelled := 0
+	for _, trial := range evals.Cases {
+		if trial.Origin != "" {
+			labelled++
+		}
+		if withCases {
+			verdict, wish := "FAIL", "should not trigger"
+			if trial.Passed() {
+				verdict = "ok  "
+			}
+			if trial.ShouldTrigger {
+				wish = "should trigger    "
+			}
+			lines = append(lines, fmt.Sprintf("%s  %s  %d/%d  %s", verdict, wish, trial.Triggers, trial.Runs, trial.Query))
+		}
+	}
+	if labelled > 0 {
+		lines[0] += "; " + count(labelled, "case") + " model-labelled"
+	}
+	return lines
+}
+
+// describeUses gives each capability a line, with the first places that use it.
+func describeUses(uses []skill.Use, all bool) []string {
+	const shown = 3
+	var lines []string
+	for _, capability := range skill.Capabilities() {
+		var places []string
+		for _, use := range uses {
+			if use.Capability == capability && use.Line > 0 {
+				places = append(places, fmt.Sprintf("%s:%d", use.File, use.Line))
+			} else if use.Capability == capability {
+				places = append(places, use.File)
+			}
+		}
+		if places = slices.Compact(places); len(places) > shown && !all {
+			places = append(places[:shown], fmt.Sprintf("and %d more", len(places)-shown))
+		}
+		if len(places) > 0 {
+			lines = append(lines, fmt.Sprintf("%s (%s)", capability, strings.Join(places, ", ")))
+		}
+	}
+	if lines == nil {
+		return []string{"only give instructions"}
+	}
+	return lines
+}
+
+// joinFacts joins those that are known.
+func joinFacts(separator string, facts ...string) string {
+	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), separator)
+}

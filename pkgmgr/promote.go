@@ -1,0 +1,210 @@
+package pkgmgr
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/pkgmgr/release"
+	"github.com/skillpm/skillpm/pkgmgr/source"
+	"github.com/skillpm/skillpm/registry"
+	"github.com/skillpm/skillpm/registry/vet"
+	"github.com/skillpm/skillpm/signing"
+	"github.com/skillpm/skillpm/signing/policy"
+	"github.com/skillpm/skillpm/skill"
+)
+
+// PromoteOptions are the choices of [Manager.Promote].
+type PromoteOptions struct {
+	To         string             // HOST/NAMESPACE
+	Credential signing.Credential // the approver's
+
+	// These are for a source that is not a registry.
+	Version   string
+	Selection Selection
+}
+
+// Promotion is the result of promoting.
+type Promotion struct {
+	Skills  []*Promoted `json:"skills"` // dependencies first
+	Skipped []Skipped   `json:"skipped,omitempty"`
+}
+
+// Promoted says what became of one skill.
+type Promoted struct {
+	Name       string `json:"name"`
+	Version    string `json:"version"`
+	From       string `json:"from"`
+	Repository string `json:"repository"`
+	Manifest   string `json:"manifest"`
+	Content    string `json:"content"`
+	// VerifiedAs names the trusted signer, for a release from a registry.
+	VerifiedAs   string         `json:"verified_as,omitempty"`
+	Commit       string         `json:"commit,omitempty"` // for a skill from git
+	Capabilities []string       `json:"capabilities,omitempty"`
+	Approver     signing.Signer `json:"approver"`
+	// Unchanged says that the copy was there, with this approver's approval.
+	Unchanged bool `json:"unchanged"`
+
+	files  *skill.Package
+	packed *snapshot // if it does not come from a registry
+	parcel *parcel
+}
+
+// A promoter is one run of Promote.
+type promoter struct {
+	*sources
+	PromoteOptions
+	bench     *workbench
+	namespace string
+	layers    []*policy.Policy // one for each file
+	target    *release.Reader  // reads the registry promoted to
+}
+
+// Promote copies a skill and its dependencies to another registry, and attaches
+// an approval to each. A release must have a trusted signer, and keeps its
+// digest and its signatures. A skill from git has none, so the approver packs
+// and signs it, with its commit as provenance.
+func (m *Manager) Promote(ctx context.Context, typed string, options PromoteOptions) (*Promotion, error) {
+	spec, project, err := m.parseOutsideScope(typed)
+	switch {
+	case err != nil:
+		return nil, err
+	case spec.IsLocal():
+		return nil, fault.Usage("%s is on this machine, so there is nobody's release to approve", typed).Hint("use `skillpm publish`")
+	case spec.Kind == source.OCI && options.Version != "":
+		return nil, fault.Usage("a release keeps its version, so --version is only for git").Hint("choose one with %s@%s", spec.Location, options.Version)
+	}
+	p := &promoter{PromoteOptions: options}
+	if p.namespace, err = parseNamespace(options.To); err != nil {
+		return nil, err
+	}
+	if p.target, err = m.publishingReader(); err != nil {
+		return nil, err
+	}
+	if p.sources, err = m.openSources(project); err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	if p.bench, err = m.openWorkbench(); err != nil {
+		return nil, err
+	}
+	defer p.bench.close()
+	if err := p.splitPolicy(); err != nil {
+		return nil, err
+	}
+
+	promotion := &Promotion{}
+	if spec.Kind == source.OCI {
+		promotion.Skills, err = p.gatherRelease(ctx, spec)
+	} else {
+		promotion.Skills, promotion.Skipped, err = p.gatherPacked(ctx, spec)
+	}
+	if err != nil {
+		return nil, err
+	}
+	promotion.Skills = slices.Concat(dependenciesFirst(promotion.Skills, func(one *Promoted) skill.Summary { return one.files.Summary })...)
+	err = each(ctx, m, "Approving", pushWorkers, promotion.Skills, func(ctx context.Context, one *Promoted) error {
+		return about(one.Name, p.approve(ctx, one))
+	})
+	if err != nil {
+		return nil, err
+	}
+	var parcels []*parcel
+	for _, one := range promotion.Skills {
+		if !one.Unchanged {
+			parcels = append(parcels, one.parcel)
+		}
+	}
+	return promotion, m.ship(ctx, p.target.Registry, parcels)
+}
+
+// splitPolicy prepares for a policy that allows only the organisation's own
+// registry, where promoting is the one way in. A file that could allow the copy
+// does not stop the original from being fetched; any other file does.
+func (p *promoter) splitPolicy() (err error) {
+	var binding []string
+	for _, file := range p.releases.Policy.Files() {
+		layer, err := policy.LoadFiles(file)
+		if err != nil {
+			return err
+		}
+		if p.layers = append(p.layers, layer); layer.CheckPrefix(p.namespace) != nil {
+			binding = append(binding, file)
+		}
+	}
+	p.releases.Policy, err = policy.LoadFiles(binding...)
+	return err
+}
+
+// checkPolicy judges a skill with the signatures that its copy will have. Each
+// file applies its rule for the original's source or, if it has none, the copy's.
+func (p *promoter) checkPolicy(one *Promoted) error {
+	facts := vet.FactsOf(one.From, one.files, one.parcel.signatures)
+	for _, layer := range p.layers {
+		if facts.Source = one.From; layer.CheckSource(one.From) != nil {
+			facts.Source = one.Repository
+		}
+		if err := layer.Check(facts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// approve signs for one skill, and works out what the registry lacks of it.
+func (p *promoter) approve(ctx context.Context, one *Promoted) error {
+	existing, err := p.existingCopy(ctx, one)
+	if err != nil {
+		return err
+	}
+	if one.packed != nil {
+		if one.parcel, err = one.packed.parcel(one.Repository, p.Credential); err != nil {
+			return err
+		}
+		if existing != nil {
+			one.parcel.artifact = existing.Artifact // The same files, from an earlier commit.
+		}
+		if _, err := one.parcel.sign(ctx, p.target, p.Credential, one.packed.statement(signing.Evals{Skipped: "promoted from " + one.From})); err != nil {
+			return err
+		}
+	}
+	approval, err := one.parcel.sign(ctx, p.target, p.Credential, signing.Approval{Name: one.Name, Version: one.Version, ContentHash: one.Content, Source: one.From})
+	if err != nil {
+		return err
+	}
+	one.Manifest, one.Approver = approval.Digest, approval.Signer
+	if err := p.checkPolicy(one); err != nil || existing == nil {
+		return err
+	}
+
+	attached, err := p.target.Evidence(ctx, existing)
+	if err != nil {
+		return err
+	}
+	one.parcel.uploaded = true
+	one.parcel.signatures = slices.DeleteFunc(one.parcel.signatures, func(next vet.Signature) bool {
+		return slices.ContainsFunc(slices.Concat(attached.Signatures, attached.Approvals), func(old vet.Signature) bool {
+			return old.Kind == next.Kind && old.Signer.Same(next.Signer)
+		})
+	})
+	one.Unchanged = len(one.parcel.signatures) == 0
+	return nil
+}
+
+// existingCopy returns the copy if the registry has it already, and refuses if
+// something else has its version.
+func (p *promoter) existingCopy(ctx context.Context, one *Promoted) (*release.Release, error) {
+	if one.packed != nil {
+		return publishedAlready(ctx, p.target, one.Repository, one.packed)
+	}
+	switch existing, err := p.target.Describe(ctx, one.Repository, one.Version); {
+	case errors.Is(err, registry.ErrNotFound):
+		return nil, nil
+	case err == nil && existing.Artifact.Digest != one.parcel.artifact.Digest:
+		return nil, fault.Refuse("%s exists already, and is another release", existing).Hint("promote to a namespace of this vendor's own")
+	default:
+		return existing, err
+	}
+}

@@ -1,0 +1,180 @@
+package pkgmgr
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/pkgmgr/release"
+	"github.com/skillpm/skillpm/pkgmgr/resolve"
+	"github.com/skillpm/skillpm/pkgmgr/source"
+	"github.com/skillpm/skillpm/registry/vet"
+	"github.com/skillpm/skillpm/signing"
+	"github.com/skillpm/skillpm/skill"
+)
+
+// gatherRelease verifies a release and all that it depends on.
+func (p *promoter) gatherRelease(ctx context.Context, spec source.Spec) ([]*Promoted, error) {
+	root, err := p.vetTyped(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	first, err := p.verified(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	needed, err := p.resolveNeeds(ctx, comingCatalog{reader: p.releases}, first, root.Dependencies())
+	if err != nil {
+		return nil, err
+	}
+	return p.withDependencies(ctx, []*Promoted{first}, needed)
+}
+
+// gatherPacked packs the chosen skills of a source that is not a registry.
+func (p *promoter) gatherPacked(ctx context.Context, spec source.Spec) ([]*Promoted, []Skipped, error) {
+	chosen, skipped, err := p.choose(ctx, spec, p.Selection)
+	if err != nil {
+		return nil, nil, err
+	}
+	var all []*Promoted
+	catalog := comingCatalog{reader: p.releases, coming: map[string]skill.Summary{}}
+	for _, found := range chosen {
+		one, err := p.packCandidate(ctx, found)
+		if err != nil {
+			return nil, nil, about(found.Name, err)
+		}
+		all, catalog.coming[one.Repository] = append(all, one), one.files.Summary
+	}
+	var needed []*release.Release
+	for _, one := range all {
+		more, err := p.resolveNeeds(ctx, catalog, one, vet.Locate(one.Repository, one.files.Dependencies, false))
+		if err != nil {
+			return nil, nil, err
+		}
+		needed = append(needed, more...)
+	}
+	all, err = p.withDependencies(ctx, all, needed)
+	return all, skipped, err
+}
+
+func (p *promoter) packCandidate(ctx context.Context, found candidate) (*Promoted, error) {
+	fetched, err := found.from.Fetch(ctx, found.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer fetched.Close()
+	packed, err := p.bench.pack(fetched.Tree, cmp.Or(p.Version, fetched.Pin.Version))
+	if err != nil {
+		return nil, err
+	}
+	packed.provenance = Provenance{Repository: publicURL(found.spec.Location), Commit: fetched.Pin.Commit}
+	one := p.promoted(found.spec.Subject(), packed.Package)
+	one.packed, one.Commit = packed, fetched.Pin.Commit
+	return one, nil
+}
+
+func (p *promoter) promoted(from string, files *skill.Package) *Promoted {
+	return &Promoted{
+		Name: files.Name, Version: files.Version, From: from, Repository: p.namespace + "/" + files.Name,
+		Content: files.Content, Capabilities: capabilityNames(files), files: files,
+	}
+}
+
+// resolveNeeds returns the releases that installing a skill would bring with it.
+// For a skill from git, what the target namespace holds already is left alone.
+func (p *promoter) resolveNeeds(ctx context.Context, catalog comingCatalog, root *Promoted, needs []vet.Dependency) ([]*release.Release, error) {
+	described, err := resolvable(needs, false)
+	if err != nil {
+		return nil, err
+	}
+	choices, err := resolve.Resolve(ctx, catalog, resolve.Request{Roots: []resolve.Root{{
+		Requirement: resolve.Requirement{Name: root.Name, Source: root.From},
+		By:          "promote",
+		Fixed:       &resolve.Fixed{Version: parseVersion(root.Version), Dependencies: described.Dependencies},
+	}}})
+	if err != nil {
+		return nil, fmt.Errorf("the dependencies of %s: %w", root.Name, err)
+	}
+	var needed []*release.Release
+	for _, name := range slices.Sorted(maps.Keys(choices)) {
+		choice := choices[name]
+		if choice.Fixed || root.packed != nil && choice.Source == p.namespace+"/"+name {
+			continue
+		}
+		dependency, err := p.releases.Describe(ctx, choice.Source, choice.Version.String())
+		if err != nil {
+			return nil, err
+		}
+		needed = append(needed, dependency)
+	}
+	return needed, nil
+}
+
+// withDependencies verifies each needed release, and adds it to all once.
+func (p *promoter) withDependencies(ctx context.Context, all []*Promoted, needed []*release.Release) ([]*Promoted, error) {
+	found := make([]*Promoted, len(needed))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(pushWorkers)
+	for i, dependency := range needed {
+		group.Go(func() error {
+			vetted, err := p.releases.Vet(ctx, dependency, signing.Signer{})
+			if err == nil {
+				found[i], err = p.verified(ctx, vetted)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for _, next := range found {
+		twin := slices.IndexFunc(all, func(one *Promoted) bool { return one.Name == next.Name && one.Version == next.Version })
+		if twin < 0 {
+			all = append(all, next)
+		} else if all[twin].From != next.From {
+			return nil, fault.Refuse("%s and %s would both become %s@%s", all[twin].From, next.From, next.Repository, next.Version)
+		}
+	}
+	return all, nil
+}
+
+// verified checks a release as `verify` would, short of the policy, and makes
+// it ready to send with its signatures.
+func (p *promoter) verified(ctx context.Context, vetted *release.Vetted) (*Promoted, error) {
+	if vetted.Summary == nil {
+		return nil, fault.New("%s is in another tool's format, and only skillpm's releases can be copied", vetted.Release).
+			Hint("promote it from its git repository")
+	}
+	if err := vouchedFor(vetted); err != nil {
+		return nil, fmt.Errorf("%s: %w", vetted.Release, err)
+	}
+	files, err := readRelease(ctx, p.releases, vetted.Release)
+	if err != nil {
+		return nil, err
+	}
+	if err := vetted.Agree(files); err != nil {
+		return nil, err
+	}
+
+	one := p.promoted(vetted.Repository, files)
+	one.VerifiedAs = vetted.TrustedAs
+	one.parcel = &parcel{
+		repository: one.Repository, summary: files.Summary, artifact: vetted.Artifact,
+		signatures: slices.Concat(vetted.Evidence.Signatures, vetted.Evidence.Approvals),
+	}
+	if one.parcel.config, err = p.releases.Config(ctx, vetted.Repository, vetted.Artifact); err != nil {
+		return nil, err
+	}
+	archive, err := p.releases.Archive(ctx, vetted.Release)
+	if err != nil {
+		return nil, err
+	}
+	one.parcel.archive, err = p.bench.keep(os.Open(archive))
+	return one, err
+}
