@@ -196,7 +196,6 @@ func (m *member) complete(files *skill.Package) {
 	}
 	m.entry.Hooks, m.entry.Capabilities = files.HookDigest, capabilityNames(files)
 	m.needs = needsOf(m.entry.OCI, files.Dependencies, m.vetted.Promoted())
-	m.installed.Version = m.entry.Version
 }
 
 // needsOf says where a skill's dependencies come from. Outside a registry there

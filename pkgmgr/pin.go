@@ -173,7 +173,7 @@ func (p *planner) dropBroken(roots []*member) ([]*member, error) {
 		delete(p.members, m.name)
 		return true
 	})
-	if !slices.ContainsFunc(roots, func(m *member) bool { return m.from != nil || m.focus }) {
+	if first != nil && !slices.ContainsFunc(roots, func(m *member) bool { return m.focus }) {
 		return nil, first
 	}
 	return roots, nil

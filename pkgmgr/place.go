@@ -116,7 +116,7 @@ func (p *planner) recallLocked(ctx context.Context, mv *move) {
 		return
 	}
 	// Without its files, the content hash still vouches for its folders.
-	known := scope.Installed{Content: entry.Content, Version: entry.Version, Items: map[string]string{}}
+	known := scope.Installed{Content: entry.Content, Revision: revisionOf(entry), Items: map[string]string{}}
 	present := entry.Hooks != ""
 	for _, name := range slices.Concat(p.foldersOf(mv.name, true), p.foldersOf(mv.name, false), []string{mv.name + ".zip"}) {
 		if found, err := p.look(name); err == nil && found.fingerprint != "" {
@@ -235,7 +235,7 @@ func (p *planner) accept(mv *move, changes []txn.Change, placed *placement) erro
 	}
 	if m := mv.next; m != nil {
 		if m.loaded {
-			m.installed.Basis = p.basis(m.entry, p.entryOf)
+			m.installed.Basis, m.installed.Revision = p.basis(m.entry, p.entryOf), revisionOf(m.entry)
 		}
 		if m.installed.Basis != "" {
 			placed.record.Skills[m.name] = m.installed
@@ -257,7 +257,7 @@ func (p *planner) tell(mv *move, changes []txn.Change) {
 	m := mv.next
 	if m == nil {
 		if entry, wasLocked := p.lock.Skills[mv.name]; wasLocked || len(changes) > 0 {
-			gone := Skill{Name: mv.name, Version: past.Version, Revision: past.Version}
+			gone := Skill{Name: mv.name, Revision: past.Revision}
 			if wasLocked {
 				gone = p.skillOf(mv.name, entry, nil)
 			}
@@ -277,7 +277,7 @@ func (p *planner) tell(mv *move, changes []txn.Change) {
 	case m.locked != nil && m.changesLock():
 		change.Action, change.Previous = Updated, revisionOf(*m.locked)
 	case replaces && mv.past != nil:
-		change.Action, change.Previous = Updated, past.Version
+		change.Action, change.Previous = Updated, past.Revision
 	case len(changes) == 0:
 		change.Action = Adopted
 	}

@@ -30,7 +30,7 @@ type Installed struct {
 	// Basis digests the lock entry and layout that it was installed for. While
 	// those are the same, it need not be fetched or checked again.
 	Basis       string `json:"basis"`
-	Version     string `json:"version,omitempty"`
+	Revision    string `json:"revision,omitempty"`
 	Description string `json:"description,omitempty"`
 	Content     string `json:"content"`
 	// Items maps each file or folder written to its fingerprint.
