@@ -3,9 +3,7 @@ package pkgmgr
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,10 +13,8 @@ import (
 	"github.com/skillpm/skillpm/eval/judge"
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
-	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/config"
 	"github.com/skillpm/skillpm/pkgmgr/doctor"
-	"github.com/skillpm/skillpm/pkgmgr/release"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/pkgmgr/source"
 	"github.com/skillpm/skillpm/signing"
@@ -53,85 +49,26 @@ func (e InstalledEvaluation) Err() error {
 	return nil
 }
 
-// A shelf is one scope, as a source of cases for the skills in it.
-type shelf struct {
-	*scope.Scope
-	lock  *lockfile.Lock
-	wants *lockfile.Wants
-}
-
 // EvalInstalled runs the cases of every skill that Claude Code loads in a scope,
 // with all of them on offer, the listing held to its budget, and CLAUDE.md in
 // context. A project's session also loads the personal skills, so they take part.
 func (m *Manager) EvalInstalled(ctx context.Context, kind scope.Kind, options EvalOptions) (InstalledEvaluation, error) {
 	e := InstalledEvaluation{Untested: []string{}, Threshold: cmp.Or(options.Threshold, eval.DefaultThreshold)}
-	here, err := m.openShelf(kind)
-	if err != nil {
-		return e, err
-	}
-	personal, err := m.openShelf(scope.Personal)
-	if err != nil {
-		return e, err
-	}
-	claudeDir, err := config.ClaudeDir()
-	if err != nil {
-		return e, err
-	}
-	reader, err := m.releases(here.Project)
-	if err != nil {
-		return e, err
-	}
-	exam := doctor.Examine(doctor.Places{Project: here.Project, Personal: claudeDir, Home: here.Home})
-	stage := judge.Stage{Budget: float64(exam.Listing.Budgets[0].Limit) / listing.SmallBudget}
-	if stage.Context, err = here.memory(); err != nil {
-		return e, err
-	}
-
-	type member struct {
-		eval.Suite
-		item *doctor.Item
-		from *shelf
-	}
-	var members []*member
-	for _, item := range exam.Items {
-		from := here
-		if item.Personal {
-			from = personal
-		}
-		if !item.Listed {
-			continue
-		}
-		if err := from.holds(item.Path); err != nil {
-			return e, err
-		}
-		// A command in a subfolder is named folder:name, which no folder can be on Windows.
-		entry := listing.Entry{Name: strings.ReplaceAll(item.Name, ":", "-"), Description: item.Text}
-		stage.Skills = append(stage.Skills, entry)
-		if item.Kind == doctor.Skill {
-			members = append(members, &member{eval.Suite{Skill: entry}, item, from})
-		}
-	}
-	err = each(ctx, m, "Reading cases", networkWorkers, members, func(ctx context.Context, s *member) (err error) {
-		if s.Cases, err = m.installedCases(ctx, reader, s.from, s.item); err != nil {
-			return fmt.Errorf("%s: %w", s.item.Name, err)
-		}
-		return nil
-	})
+	stage, players, err := m.installedStage(ctx, kind)
 	if err != nil {
 		return e, err
 	}
 	var suites []eval.Suite
-	for _, s := range members {
-		if slices.ContainsFunc(s.Cases, func(c eval.Case) bool { return !c.IsCommand() }) {
-			suites = append(suites, s.Suite)
+	for _, p := range players {
+		if slices.ContainsFunc(p.Cases, func(c eval.Case) bool { return !c.IsCommand() }) {
+			suites = append(suites, p.Suite)
 		} else {
-			e.Untested = append(e.Untested, s.item.Name)
+			e.Untested = append(e.Untested, p.item.Name)
 		}
 	}
 	if len(suites) == 0 {
 		return e, fault.New("the skills here have %w", ErrNoCases).Hint("cases come with a signed release, or from a local skill's evals folder")
 	}
-
 	runner, err := m.newRunner(ctx, "", options)
 	if err != nil {
 		return e, err
@@ -144,59 +81,75 @@ func (m *Manager) EvalInstalled(ctx context.Context, kind scope.Kind, options Ev
 	return e, nil
 }
 
-func (m *Manager) openShelf(kind scope.Kind) (s *shelf, err error) {
-	s = &shelf{lock: new(lockfile.Lock), wants: new(lockfile.Wants)}
-	if s.Scope, err = scope.Locate(scope.Choice{Kind: kind}, m.Dir, m.Config.Dir); err != nil {
-		return nil, err
-	}
-	data, err := s.read(lockfile.LockName)
-	if data != nil {
-		s.lock, err = lockfile.ParseLock(lockfile.LockName, data)
-	}
-	if err == nil {
-		data, err = s.read(lockfile.WantsName)
-	}
-	if err == nil && data != nil {
-		s.wants, err = lockfile.ParseWants(lockfile.WantsName, data)
-	}
-	return s, err
+// A player is an installed skill that the model is offered, with its cases.
+type player struct {
+	eval.Suite
+	item *doctor.Item
+	from *workspace
 }
 
-// read returns nothing for a file that is not there.
-func (s *shelf) read(name string) ([]byte, error) {
-	path, err := s.Follow(name)
+// installedStage reads all that the evals need, so that no scope stays locked while they run.
+func (m *Manager) installedStage(ctx context.Context, kind scope.Kind) (stage judge.Stage, players []*player, err error) {
+	claudeDir, err := config.ClaudeDir()
 	if err != nil {
-		return nil, err
+		return stage, nil, err
 	}
-	data, err := yamlfile.Read(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	here, err := m.openWorkspace(ctx, scope.Choice{Kind: kind}, readOnly)
+	if err != nil {
+		return stage, nil, err
 	}
-	return data, err
+	defer here.Close()
+	personal, err := m.openWorkspace(ctx, scope.Choice{Kind: scope.Personal}, readOnly)
+	if err != nil {
+		return stage, nil, err
+	}
+	defer personal.Close()
+	memory, err := here.readFile(here.scope.Memory())
+	if err != nil {
+		return stage, nil, err
+	}
+
+	exam := doctor.Examine(doctor.Places{Project: here.scope.Project, Personal: claudeDir, Home: here.scope.Home})
+	stage.Context = strings.ToValidUTF8(string(memory), "\ufffd")
+	stage.Budget = float64(exam.Listing.Budgets[0].Limit) / listing.SmallBudget
+	for _, item := range slices.DeleteFunc(exam.Items, func(item *doctor.Item) bool { return !item.Listed }) {
+		from := here
+		if item.Personal {
+			from = personal
+		}
+		if err := from.maySend(item.Path); err != nil {
+			return stage, nil, err
+		}
+		// A command in a subfolder is named folder:name, which no folder can be on Windows.
+		entry := listing.Entry{Name: strings.ReplaceAll(item.Name, ":", "-"), Description: item.Text}
+		stage.Skills = append(stage.Skills, entry)
+		if item.Kind == doctor.Skill {
+			players = append(players, &player{eval.Suite{Skill: entry}, item, from})
+		}
+	}
+	return stage, players, each(ctx, m, "Reading cases", networkWorkers, players, func(ctx context.Context, p *player) (err error) {
+		if p.Cases, err = p.from.casesOf(ctx, p.item); err != nil {
+			return fmt.Errorf("%s: %w", p.item.Name, err)
+		}
+		return nil
+	})
 }
 
-func (s *shelf) memory() (string, error) {
-	data, err := s.read(s.Memory())
-	return strings.ToValidUTF8(string(data), "\ufffd"), err
-}
-
-// holds refuses a project's file that lies outside it, since what is read here is sent to a model.
-func (s *shelf) holds(path string) error {
+// maySend refuses a project's file that lies outside it, since what is read here is sent to a model.
+func (w *workspace) maySend(path string) error {
 	target, err := scope.RealPath(path)
-	if err == nil && s.Kind == scope.Project && !scope.Within(s.Root, target) {
+	if err == nil && w.scope.Kind == scope.Project && !scope.Within(w.scope.Root, target) {
 		return fault.Refuse("%s leads outside the project", path).Hint("put the files in the project, or in your personal scope")
 	}
 	return err
 }
 
-// installedCases returns the cases that were signed with a release, or else those
+// casesOf returns the cases that were signed with a release, or else those
 // that lie with the skill's own files.
-func (m *Manager) installedCases(ctx context.Context, reader *release.Reader, from *shelf, item *doctor.Item) ([]eval.Case, error) {
-	entry, dir := from.lock.Skills[item.Name], filepath.Dir(item.Path)
+func (w *workspace) casesOf(ctx context.Context, item *doctor.Item) ([]eval.Case, error) {
+	entry, dir := w.lock.Skills[item.Name], filepath.Dir(item.Path)
 	if entry.Signature != "" && entry.OCI != "" {
-		vetted, err := reader.Restore(ctx, release.Pin{
-			Repository: entry.OCI, Version: entry.Version, Manifest: entry.Manifest, Bundle: entry.Signature, Signer: signing.Signer(entry.Signer),
-		})
+		vetted, err := w.releases.Restore(ctx, pinOf(entry))
 		if err != nil {
 			return nil, err
 		}
@@ -204,10 +157,10 @@ func (m *Manager) installedCases(ctx context.Context, reader *release.Reader, fr
 			return signedCases(signed.Release.Evals)
 		}
 	}
-	if want := from.wants.Skills[item.Name]; entry.Local {
+	if want := w.wants.Skills[item.Name]; entry.Local {
 		// Installing left the evals folder behind.
-		spec, err := source.Parse(want.Source, source.Context{Dir: from.Root})
-		if own := filepath.Join(spec.Location, want.Path); err == nil && spec.Kind == source.Folder && from.holds(own) == nil {
+		spec, err := source.Parse(want.Source, source.Context{Dir: w.scope.Root})
+		if own := filepath.Join(spec.Location, want.Path); err == nil && spec.Kind == source.Folder && w.maySend(own) == nil {
 			dir = own
 		}
 	}
@@ -217,7 +170,7 @@ func (m *Manager) installedCases(ctx context.Context, reader *release.Reader, fr
 			found, ok = eval.Location{Path: filepath.Join(dir, named)}, true
 		}
 	}
-	if !ok || found.Project != "" || from.holds(found.Path) != nil {
+	if !ok || found.Project != "" || w.maySend(found.Path) != nil {
 		return nil, nil
 	}
 	return eval.ReadCases(found.Path)
