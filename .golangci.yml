@@ -27,6 +27,7 @@ linters:
     rules:
       - {path: _test\.go|^bench/, linters: [forbidigo]}
       - {path: _test\.go, linters: [errcheck], text: 'Write(String)?` is not checked'} # by a test's own server
+      - {path: ^registry/server/markdown/, linters: [depguard], text: internal/term} # it escapes, and does not print
   settings:
     errcheck:
       exclude-functions: [(hash.Hash).Write, (github.com/opencontainers/go-digest.Verifier).Write]
@@ -89,7 +90,7 @@ linters:
             - {pkg: github.com/skillpm/skillpm/lockfile, desc: imports point down}
             - {pkg: github.com/skillpm/skillpm/skill, desc: imports point down}
         commands:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/registry/server/command/**"]
           deny:
             - {pkg: github.com/skillpm/skillpm/internal/cli, desc: only commands print}
             - {pkg: github.com/skillpm/skillpm/internal/term, desc: only commands print}
