@@ -22,7 +22,7 @@ import (
 
 // Places says where to look. Paths are absolute.
 type Places struct {
-	Project  string // the project's root; empty outside one
+	Project  string // the project's root, with no link in its path; empty outside one
 	Personal string // ~/.claude, or wherever CLAUDE_CONFIG_DIR has moved it
 	Home     string
 }
@@ -53,7 +53,7 @@ func Examine(places Places) *Report {
 	for _, root := range e.roots() {
 		e.walk(root)
 	}
-	e.load(e.checkItem)
+	e.load()
 	e.dropHidden()
 	e.checkStrays()
 	e.checkSimilar()

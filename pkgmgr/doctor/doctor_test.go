@@ -65,6 +65,7 @@ func hook(event string, commands ...string) string {
 func ExampleExamine() {
 	project, _ := os.MkdirTemp("", "project")
 	defer os.RemoveAll(project)
+	project, _ = filepath.EvalSymlinks(project)
 	_ = os.MkdirAll(filepath.Join(project, ".claude", "command"), 0o777)
 
 	for _, finding := range doctor.Examine(doctor.Places{Project: project, Personal: filepath.Join(project, "none")}).Findings {
@@ -179,14 +180,14 @@ func TestLinksAndModes(t *testing.T) {
 	}
 	places := setUp(t, files{
 		".agents/skills/a/SKILL.md": described("A."), ".claude/skills/README.md": "", ".claude/commands/b.md": "B.",
-		".claude/settings.json": hook("Stop", "./run.sh"), "run.sh": "",
+		".claude/settings.json": hook("Stop", "./run.sh"), "run.sh": "", "~/diary.md": "Mine.",
 	})
-	for link, target := range map[string]string{"skills/a": "../../.agents/skills/a", "skills/gone": "nowhere", "commands/loop": "."} {
+	for link, target := range map[string]string{"skills/a": "../../.agents/skills/a", "skills/gone": "nowhere", "commands/loop": ".", "commands/out": places.Home} {
 		if err := os.Symlink(target, filepath.Join(places.Project, ".claude", link)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	want := []string{"error missing-script .claude/settings.json:2", "error broken-link .claude/skills/gone"}
+	want := []string{"error missing-script .claude/settings.json:2", "error broken-link .claude/skills/gone", "warning outside-link .claude/commands/out"}
 	if got, items := findings(t, places), doctor.Examine(places).Items; !slices.Equal(got, want) || len(items) != 2 {
 		t.Errorf("got %q and %d items", got, len(items))
 	}

@@ -41,29 +41,20 @@ type Item struct {
 	sum      string
 }
 
-// Loaded returns the items in one .claude folder, without examining them.
-func Loaded(dir string) []*Item {
-	e := new(exam)
-	e.walk(root{dir: dir})
-	e.load(func(*Item, []byte) []check.Finding { return nil })
-	e.dropHidden()
-	return e.items
-}
-
 var (
 	incompleteSubagent = rule{"incomplete-subagent", check.Error}
 	hidden             = rule{"hidden", check.Warning}
 )
 
 // load reads and examines every item, and drops those that do not load.
-func (e *exam) load(examine func(*Item, []byte) []check.Finding) {
+func (e *exam) load() {
 	found := make([][]check.Finding, len(e.items))
 	var group sync.WaitGroup
 	workers := runtime.GOMAXPROCS(0)
 	for worker := range workers {
 		group.Go(func() {
 			for i := worker; i < len(e.items); i += workers {
-				found[i] = e.items[i].load(examine)
+				found[i] = e.loadItem(e.items[i])
 			}
 		})
 	}
@@ -72,8 +63,8 @@ func (e *exam) load(examine func(*Item, []byte) []check.Finding) {
 	e.items = slices.DeleteFunc(e.items, func(item *Item) bool { return item.Document == nil })
 }
 
-// load leaves Document nil if Claude Code would pass the item over.
-func (item *Item) load(examine func(*Item, []byte) []check.Finding) []check.Finding {
+// loadItem leaves Document nil if Claude Code would pass the item over.
+func (e *exam) loadItem(item *Item) []check.Finding {
 	data, err := readFile(item.Path)
 	if errors.Is(err, errTooLarge) {
 		return []check.Finding{tooLarge.at(item.Path, 0, fmt.Sprintf("%v, so Claude Code does not load it", err), "move the detail into other files, and link to them")}
@@ -86,7 +77,7 @@ func (item *Item) load(examine func(*Item, []byte) []check.Finding) []check.Find
 	_, conditional := document.Field("paths")
 	item.Listed = item.Kind != Subagent && !document.Bool("disable-model-invocation") && !(conditional && item.Kind == Skill)
 
-	findings := examine(item, data)
+	findings := e.checkItem(item, data)
 	if item.Kind == Subagent {
 		if item.Name = document.Text("name"); item.Name == "" || document.Text("description") == "" {
 			if !isMisread(document) && !isReadme(filepath.Base(item.Path)) {

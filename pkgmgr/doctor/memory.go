@@ -46,7 +46,7 @@ func (e *exam) checkMemory() {
 			}
 		}
 	}
-	for _, note := range peek(dir) {
+	for _, note := range e.peek(dir) {
 		if note.isDir || note.name == memoryIndex || filepath.Ext(note.name) != ".md" {
 			continue
 		}
@@ -84,7 +84,7 @@ func (e *exam) memoryDir() string {
 	}
 	projects := filepath.Join(e.Personal, "projects")
 	if len(name) > maxName {
-		for _, folder := range peek(projects) {
+		for _, folder := range e.peek(projects) {
 			if strings.HasPrefix(folder.name, string(name[:maxName])+"-") {
 				return filepath.Join(folder.path, "memory")
 			}

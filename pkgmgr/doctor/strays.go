@@ -32,7 +32,7 @@ func nearMisses() map[string][]string {
 // checkStrays looks for what was meant for Claude Code and lies where it does not look.
 func (e *exam) checkStrays() {
 	for _, r := range e.roots() {
-		for _, found := range peek(r.dir) {
+		for _, found := range e.peek(r.dir) {
 			if !e.checkNearMiss(found, nearMisses()) && !slices.Contains([]string{"skills", "commands", "agents"}, found.name) {
 				e.checkStray(found, r)
 			}
@@ -44,7 +44,7 @@ func (e *exam) checkStrays() {
 	}
 	project := e.roots()[1]
 	var skills []string
-	for _, found := range peek(e.Project) {
+	for _, found := range e.peek(e.Project) {
 		switch {
 		case found.name == ".claude" || e.checkNearMiss(found, map[string][]string{"CLAUDE.md": nearMisses()["CLAUDE.md"]}):
 		case found.isDir && slices.Contains([]string{".claude", "claude", ".claud", "_claude", ".claude-code"}, strings.ToLower(found.name)):
@@ -52,7 +52,7 @@ func (e *exam) checkStrays() {
 				e.checkNearMiss(found, map[string][]string{".claude": {strings.ToLower(found.name)}})
 			}
 		case found.isDir && (found.name == "commands" || found.name == "agents"):
-			for _, file := range peek(found.path) {
+			for _, file := range e.peek(found.path) {
 				e.checkStrayPart(file, project)
 			}
 		case found.isDir:
@@ -66,7 +66,7 @@ func (e *exam) checkStrays() {
 	e.checkStraySkills(e.Project, skills)
 	for _, dir := range []string{"skills", filepath.Join(".agents", "skills")} {
 		skills = nil
-		for _, found := range peek(filepath.Join(e.Project, dir)) {
+		for _, found := range e.peek(filepath.Join(e.Project, dir)) {
 			skills = append(skills, found.path)
 		}
 		e.checkStraySkills(filepath.Join(e.Project, dir), skills)

@@ -10,18 +10,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/skill"
 	"github.com/skillpm/skillpm/skill/check"
 )
 
 var (
-	brokenLink = rule{"broken-link", check.Error}
-	wrongName  = rule{"wrong-file-name", check.Error}
-	tooDeep    = rule{"too-deep", check.Error}
-	tooLarge   = rule{"too-large", check.Error}
-	notAFolder = rule{"not-a-folder", check.Error}
-	reserved   = rule{"reserved-folder", check.Error}
-	backup     = rule{"backup-loaded", check.Warning}
+	brokenLink  = rule{"broken-link", check.Error}
+	outsideLink = rule{"outside-link", check.Warning}
+	wrongName   = rule{"wrong-file-name", check.Error}
+	tooDeep     = rule{"too-deep", check.Error}
+	tooLarge    = rule{"too-large", check.Error}
+	notAFolder  = rule{"not-a-folder", check.Error}
+	reserved    = rule{"reserved-folder", check.Error}
+	backup      = rule{"backup-loaded", check.Warning}
 )
 
 // An entry is one thing in a folder, after following links as Claude Code does.
@@ -32,6 +34,9 @@ type entry struct {
 
 // list returns the files and folders in dir, which need not exist.
 func (e *exam) list(dir string) []entry {
+	if e.leavesProject(dir) {
+		return nil
+	}
 	found, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		e.checkLink(dir)
@@ -47,7 +52,9 @@ func (e *exam) list(dir string) []entry {
 				e.checkLink(path)
 				continue
 			}
-			mode = info.Mode()
+			if mode = info.Mode(); e.leavesProject(path) {
+				continue
+			}
 		}
 		if (mode.IsDir() || mode.IsRegular()) && !skill.IsLitter(item.Name()) && item.Name() != ".git" {
 			entries = append(entries, entry{item.Name(), path, mode.IsDir()})
@@ -57,7 +64,22 @@ func (e *exam) list(dir string) []entry {
 }
 
 // peek is list for a folder that Claude Code does not read, where a fault is no finding.
-func peek(dir string) []entry { return new(exam).list(dir) }
+func (e *exam) peek(dir string) []entry { return (&exam{Places: e.Places}).list(dir) }
+
+// leavesProject reports a path in the project that a link takes out of it. A
+// cloned project must not be able to make skillpm read the user's other files.
+func (e *exam) leavesProject(path string) bool {
+	if e.Project == "" || !scope.Within(e.Project, path) || scope.Within(e.Personal, path) {
+		return false
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil || scope.Within(e.Project, target) {
+		return false
+	}
+	e.report(outsideLink, path, 0, fmt.Sprintf("it leads to %s, outside the project, so it was not examined and other clones lack it", e.display(target)),
+		"replace the link with a copy, or move it to the personal scope")
+	return true
+}
 
 func (e *exam) checkLink(path string) {
 	if target, err := os.Readlink(path); err == nil {
@@ -86,6 +108,9 @@ func readFile(path string) ([]byte, error) {
 
 // read returns a file that need not exist, and false if there is nothing to examine.
 func (e *exam) read(path string) ([]byte, bool) {
+	if e.leavesProject(path) {
+		return nil, false
+	}
 	data, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		e.checkLink(path)
