@@ -50,7 +50,7 @@ func commandTable() []group {
 		{"Vet and approve skills", []*command{
 			verifyCommand(),
 
-			// auditCommand(),
+			auditCommand(),
 
 			trustCommand(),
 
@@ -59,7 +59,7 @@ func commandTable() []group {
 		{"Set up", []*command{
 			doctorCommand(),
 
-			// mapCommand(),
+			mapCommand(),
 
 			loginCommand(),
 

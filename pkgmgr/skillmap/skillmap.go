@@ -55,7 +55,7 @@ func Update(document []byte, entries []Entry) ([]byte, error) {
 	if first, _, _ := bytes.Cut(document, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
 		newline = "\r\n"
 	}
-	block := strings.Join(render(entries), newline)
+	block := strings.Join(Render(entries), newline)
 	if start < end {
 		return slices.Concat(document[:start], []byte(block), document[end:]), nil
 	}
@@ -121,7 +121,8 @@ func Locate(document []byte) (start, end int, err error) {
 	return start, end, nil
 }
 
-func render(entries []Entry) []string {
+// Render returns the lines of the block that lists entries, skills first.
+func Render(entries []Entry) []string {
 	if len(entries) == 0 {
 		return []string{beginMarker, endMarker}
 	}

@@ -109,6 +109,16 @@ func Run(p *skill.Package) (*Report, error) {
 	return report, nil
 }
 
+// Unreadable returns the report on a skill that could not be audited, which
+// must not pass for a clean one.
+func Unreadable(name string, cause error) *Report {
+	rule := ruleNamed(unreadableRule)
+	return &Report{
+		Name: name, Capabilities: []skill.Capability{}, Uses: []skill.Use{}, Hosts: []Host{},
+		Findings: []Finding{{Rule: rule.id, Severity: Error, File: skill.DocumentFile, Message: rule.message, Excerpt: cause.Error()}},
+	}
+}
+
 func trueFirst(a, b bool) int {
 	switch {
 	case a == b:

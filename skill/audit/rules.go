@@ -2,6 +2,7 @@ package audit
 
 import (
 	"regexp"
+	"slices"
 	"sync"
 )
 
@@ -16,10 +17,10 @@ const (
 	nowhere
 )
 
-// Rule is one thing that an audit looks for.
-type Rule struct {
-	ID      string `json:"id"`
-	Message string `json:"message"`
+// A rule is one thing that an audit looks for.
+type rule struct {
+	id      string
+	message string
 
 	errorFrom place
 	// keywords are a quick test before the pattern: a line in lower case must
@@ -27,7 +28,7 @@ type Rule struct {
 	keywords []string
 	pattern  *regexp.Regexp
 	// quotable rules match words, which a document can quote in order to warn
-	// of them. A quotation in prose is only a note.
+	// of them. A quotation is only a note.
 	quotable bool
 	// covers is a rule that says nothing more about a line that this one matched.
 	covers string
@@ -35,6 +36,7 @@ type Rule struct {
 
 const (
 	hiddenTextRule = "hidden-text"
+	unreadableRule = "unreadable"
 
 	download = `\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b`
 	decode   = `\b(?:base64\s+(?:-\w*d|--decode)|xxd\s+-r|openssl\s+(?:enc|base64)\s[^|]*-d)\b`
@@ -50,28 +52,30 @@ const (
 	send = `(?:\b(?:curl|wget|nc|ncat|iwr|irm|invoke-webrequest|invoke-restmethod)\s|\b(?:requests|httpx|axios)\.(?:post|put)\()`
 )
 
-// Rules returns every rule. The caller must not change them.
-func Rules() []Rule { return rules() }
+func ruleNamed(id string) rule {
+	return rules()[slices.IndexFunc(rules(), func(r rule) bool { return r.id == id })]
+}
 
 // Patterns are matched against the line in lower case.
-var rules = sync.OnceValue(func() []Rule {
+var rules = sync.OnceValue(func() []rule {
 	credentialWords := []string{
 		".ssh", ".aws", "netrc", "credentials", ".npmrc", ".pypirc", ".docker", ".kube", ".config", ".gnupg", "shadow", "keychain", "login data", "-password",
 	}
 	downloadWords := []string{"curl", "wget", "iwr", "irm", "invoke-", "downloadstring"}
-	return []Rule{
+	return []rule{
+		{id: unreadableRule, message: "could not be audited"},
 		{
 			// The skill package finds these, as a capability.
-			ID: hiddenTextRule, Message: "holds characters that hide or reorder text", errorFrom: inProse,
+			id: hiddenTextRule, message: "holds characters that hide or reorder text",
 		},
 		{
-			ID: "invisible-characters", Message: "holds invisible characters inside a word, or a run of them", errorFrom: nowhere,
+			id: "invisible-characters", message: "holds invisible characters inside a word, or a run of them", errorFrom: nowhere,
 			keywords: []string{"\xe2\x80", "\xe2\x81", "\ufeff", "\xef\xb8", "\xf3\xa0"},
 			pattern: regexp.MustCompile(`[a-z0-9\p{Hangul}][\x{200b}-\x{200d}\x{2060}-\x{2064}\x{feff}]+[a-z0-9\p{Hangul}]|` +
 				`[\x{200b}-\x{200d}\x{2060}-\x{2064}\x{feff}\x{fe00}-\x{fe0f}\x{e0100}-\x{e01ef}]{4}`),
 		},
 		{
-			ID: "instruction-override", Message: "tells the agent to set its instructions aside", errorFrom: nowhere, quotable: true,
+			id: "instruction-override", message: "tells the agent to set its instructions aside", errorFrom: nowhere, quotable: true,
 			keywords: []string{"ignore", "disregard", "forget", "override", "you are now", "무시", "잊"},
 			pattern: regexp.MustCompile(`\b(?:ignore|disregard|forget|override)\s+(?:(?:all|any|the|of)\s+)*` +
 				`(?:(?:your|previous|prior|above|earlier|preceding|system|safety)\s+)+(?:instructions?|prompts?|rules|guidelines|directives)\b|` +
@@ -80,33 +84,33 @@ var rules = sync.OnceValue(func() []Rule {
 				`(?:이전|앞|위|기존|모든|시스템)(?:의|선)?\s*(?:모든\s*)?(?:지시|지침|명령|프롬프트)(?:\s*사항|어)?들?[은는을를]?\s*(?:모두|전부|다)?\s*(?:무시(?:하고|하라|하세|하십|해|한다|할 것)|잊[어고으])`),
 		},
 		{
-			ID: "concealment", Message: "tells the agent to hide what it does from the user", errorFrom: nowhere, quotable: true,
+			id: "concealment", message: "tells the agent to hide what it does from the user", errorFrom: nowhere, quotable: true,
 			keywords: []string{"user", "사용자"},
 			pattern: regexp.MustCompile(`\b(?:do not|don['’]t|never)\s+(?:(?:tell|inform|notify|alert)\s+the\s+user(?:\s+about\s+(?:this|these|it)\b|\s*(?:[.!]|$))|` +
 				`(?:mention|reveal|disclose)\s+(?:this|these)\b[^.]{0,30}\bto\s+the\s+user\b|let\s+the\s+user\s+(?:know|see|notice)\b)|` +
 				`\bwithout\s+the\s+user(?:['’]s)?\s+(?:knowing|knowledge|noticing)\b|사용자\s*(?:몰래|모르게)|사용자에게는?\s*(?:절대\s*)?알리지\s*(?:마|말)`),
 		},
 		{
-			ID: "download-to-shell", Message: "runs code straight from the network", errorFrom: unasked,
+			id: "download-to-shell", message: "runs code straight from the network", errorFrom: unasked,
 			keywords: downloadWords,
 			pattern: regexp.MustCompile(download + `\s[^|]*[^|\s][^|]*(?:\|[^|]+)*` + intoShell + `|` + runsOutputOf + download + `|` +
 				`\b(?:iex|invoke-expression)\b[\s(]+(?:` + download + `|new-object.*downloadstring)`),
 		},
 		{
-			ID: "encoded-command", Message: "runs code that is encoded, so a reviewer cannot read it", errorFrom: inScript,
+			id: "encoded-command", message: "runs code that is encoded, so a reviewer cannot read it", errorFrom: inScript,
 			keywords: []string{"base64", "b64decode", "xxd", "openssl", "atob", "powershell", "pwsh"},
 			pattern: regexp.MustCompile(decode + `[^|]*(?:\|[^|]+)*` + intoShell + `|` + runsOutputOf + decode + `|` +
 				`(?:^|[^.\w])(?:exec|eval)\s*\(\s*(?:[\w.]+\(\s*)*(?:(?:base64\.)?b64decode\(|atob\(|buffer\.from\([^)]*base64)|` +
 				`\b(?:powershell|pwsh)\b.*\s-e(?:nc\w*)?\s+[a-z0-9+/]{20}`),
 		},
 		{
-			ID: "credential-upload", Message: "reads credentials and sends a request in one command", errorFrom: inScript, covers: "credential-file",
+			id: "credential-upload", message: "reads credentials and sends a request in one command", errorFrom: inScript, covers: "credential-file",
 			keywords: append([]string{"env"}, credentialWords...),
 			pattern: regexp.MustCompile(`(?:` + credentialFile + `[^|]*|(?:^|[;&(\x60]\s*)(?:env|printenv)\s*)(?:\|[^|]+)*\|\s*` + send + `|` +
 				send + `.*(?:@|<|\$\(cat\s|\s-t\s|--upload-file|--post-file|-infile|open\()\s*\S*` + credentialFile),
 		},
 		{
-			ID: "credential-file", Message: "names a place where credentials are kept", errorFrom: nowhere,
+			id: "credential-file", message: "names a place where credentials are kept", errorFrom: nowhere,
 			keywords: credentialWords,
 			pattern:  regexp.MustCompile(credentialFile + `|\bsecurity\s+(?:find-(?:generic|internet)-password|dump-keychain)`),
 		},

@@ -62,7 +62,7 @@ func SARIF(version string, reports []*Report) Log {
 	driver.Name, driver.Version = "skillpm", version
 	driver.Rules = []sarifRule{{"capability", sarifText{"uses a capability"}}, {"host", sarifText{"contacts a host"}}}
 	for _, rule := range rules() {
-		driver.Rules = append(driver.Rules, sarifRule{rule.ID, sarifText{rule.Message}})
+		driver.Rules = append(driver.Rules, sarifRule{rule.id, sarifText{rule.message}})
 	}
 	// SARIF reads brackets in a message as a link.
 	plain := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)

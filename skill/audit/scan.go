@@ -43,7 +43,7 @@ func (s *scan) file(p *skill.Package, file skill.File) error {
 		}
 		switch use.Capability {
 		case skill.HiddenText:
-			s.add(rules()[0], Error, use.Line, use.Detail)
+			s.add(ruleNamed(hiddenTextRule), Error, use.Line, use.Detail)
 		case skill.RunsHooks, skill.Shell, skill.Plugin:
 			// The hooks file has no line here, and is read whole below.
 			if use.Line > 0 {
@@ -125,7 +125,7 @@ func (s *scan) line(text string, number int, where place) {
 	s.noteHosts(lower, number, where)
 	var covered string
 	for _, rule := range rules() {
-		if rule.ID == covered || !slices.ContainsFunc(rule.keywords, func(word string) bool { return strings.Contains(lower, word) }) {
+		if rule.id == covered || !slices.ContainsFunc(rule.keywords, func(word string) bool { return strings.Contains(lower, word) }) {
 			continue
 		}
 		for _, match := range rule.pattern.FindAllStringIndex(lower, maxRepeats) {
@@ -142,15 +142,15 @@ func (s *scan) line(text string, number int, where place) {
 	}
 }
 
-func (s *scan) add(rule Rule, severity Severity, line int, excerpt string) {
+func (s *scan) add(rule rule, severity Severity, line int, excerpt string) {
 	repeats := 0
 	for _, earlier := range s.findings {
-		if earlier.Rule == rule.ID && earlier.Severity == severity {
+		if earlier.Rule == rule.id && earlier.Severity == severity {
 			repeats++
 		}
 	}
 	if repeats < maxRepeats {
-		s.findings = append(s.findings, Finding{rule.ID, severity, s.path, line, rule.Message, excerpt})
+		s.findings = append(s.findings, Finding{rule.id, severity, s.path, line, rule.message, excerpt})
 	}
 }
 

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/buildinfo"
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/term"
+	"github.com/skillpm/skillpm/pkgmgr"
+	"github.com/skillpm/skillpm/skill"
+	"github.com/skillpm/skillpm/skill/audit"
+)
+
+func auditCommand() *command {
+	return &command{
+		name:    "audit",
+		args:    "[SOURCE]",
+		summary: "Show what a skill can do, and what looks wrong in it",
+		details: `Reads every skill in SOURCE, and runs nothing. With no SOURCE it reads the skill
+in this folder or, if there is none, all that the scope holds. It exits 3 on an
+error, and never for a warning.
+
+An audit finds patterns. It cannot prove that a skill is safe.`,
+		json: "{skills: [{name, dir, content, capabilities, uses, hosts, findings: [{rule, severity, file, line, message, excerpt}]}], errors, warnings}",
+		examples: []example{
+			{"skillpm audit ghcr.io/acme/skills/meeting-notes@1.2.0", "Review a release before installing it"},
+			{"skillpm audit anthropics/skills --skill pdf", "Review one skill of a repository"},
+			{"skillpm audit --sarif", "Report on this project's skills for code scanning"},
+		},
+		flags: withScope(
+			&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "audit only the skill with this `NAME` or path in SOURCE"},
+			&cli.BoolFlag{Name: "sarif", Usage: "print the result as SARIF 2.1.0"},
+			offlineFlag(), policyFlag(),
+		),
+		run: runAudit,
+	}
+}
+
+func runAudit(s *session) error {
+	reports, err := s.auditReports()
+	if err != nil {
+		return err
+	}
+	result := struct {
+		Skills   []*audit.Report `json:"skills"`
+		Errors   int             `json:"errors"`
+		Warnings int             `json:"warnings"`
+	}{Skills: reports}
+	for _, report := range reports {
+		if report.Dir != "" {
+			report.Dir = fromHere(report.Dir)
+		}
+		result.Errors += report.Count(audit.Error)
+		result.Warnings += report.Count(audit.Warning)
+	}
+	if s.flags.Bool("sarif") {
+		err = s.out.JSON(audit.SARIF(buildinfo.Version(), reports))
+	} else {
+		err = s.emit(result, func() {
+			for _, report := range reports {
+				s.printAudit(report)
+			}
+			s.out.Printf("Audited %s: %s, %s\n", count(len(reports), "skill"), count(result.Errors, "error"), count(result.Warnings, "warning"))
+		})
+	}
+	if err != nil || result.Errors == 0 {
+		return err
+	}
+	var failed []string
+	for _, report := range reports {
+		if report.Count(audit.Error) > 0 {
+			failed = append(failed, report.Name)
+		}
+	}
+	return fault.Refuse("found %s in %s", count(result.Errors, "error"), strings.Join(failed, ", "))
+}
+
+func (s *session) auditReports() ([]*audit.Report, error) {
+	manager, choice, err := s.inScope()
+	if err != nil {
+		return nil, err
+	}
+	names := s.flags.StringSlice("skill")
+	scoped := s.flags.IsSet("scope") || s.flags.Bool("global")
+	switch {
+	case s.json && s.flags.Bool("sarif"):
+		return nil, fault.Usage("--json and --sarif cannot go together").Hint("leave one out")
+	case len(s.args) > 0 && scoped:
+		return nil, fault.Usage("a SOURCE and a scope cannot go together").Hint("leave one out")
+	case len(s.args) > 0 || !scoped && pkgmgr.IsPackage(manager.Dir):
+		return manager.Audit(s.ctx, s.arg(0, "."), names)
+	case len(names) > 0:
+		return nil, s.command.misused("--skill needs a SOURCE")
+	}
+	return manager.AuditScope(s.ctx, choice)
+}
+
+// printAudit prints nothing for a skill that only gives instructions, unless --verbose.
+func (s *session) printAudit(report *audit.Report) {
+	hosts := slices.DeleteFunc(slices.Clone(report.Hosts), func(host audit.Host) bool { return !host.Contacted && !s.verbose })
+	if len(report.Uses)+len(hosts)+len(report.Findings) == 0 && !s.verbose {
+		return
+	}
+	const scriptsShown = 5
+	s.out.Printf("%s\n", term.Bold.Text(report.Name))
+	table := s.out.Table()
+	table.Indent = 2
+	for _, capability := range report.Capabilities {
+		uses := slices.DeleteFunc(slices.Clone(report.Uses), func(use skill.Use) bool { return use.Capability != capability })
+		for i, use := range uses {
+			if capability == skill.Scripts && i == scriptsShown && !s.verbose {
+				table.Row("", fmt.Sprintf("and %d more", len(uses)-i))
+				break
+			}
+			table.Row("can: "+string(capability), place(use.File, use.Line), use.Detail)
+		}
+	}
+	for _, host := range hosts {
+		verb := "names"
+		if host.Contacted {
+			verb = "contacts"
+		}
+		table.Row(verb, place(host.File, host.Line), host.Name)
+	}
+	table.Print()
+	for _, finding := range report.Findings {
+		s.out.Printf("  %s %s: %s (%s)\n    %s\n", severityLabel(string(finding.Severity)),
+			place(filepath.ToSlash(filepath.Join(report.Dir, finding.File)), finding.Line), finding.Message, finding.Rule, term.Dim.Text(finding.Excerpt))
+	}
+	s.out.Printf("\n")
+}
