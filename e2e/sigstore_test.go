@@ -38,26 +38,45 @@ const (
 // A sigstore is the real Fulcio, Rekor and timestamp servers on loopback, with
 // two test issuers. .ci/sigstore builds the servers.
 type sigstore struct {
-	CI, Login                  *issuer
-	TrustedRoot, SigningConfig string // paths, of files that cosign wrote
+	CI, Login *issuer
+	serviceFiles
+	// Unlogged describes the same service without its Rekor.
+	Unlogged serviceFiles
+}
+
+// serviceFiles are the paths of two files that cosign wrote.
+type serviceFiles struct {
+	TrustedRoot, SigningConfig string
+}
+
+func (f serviceFiles) flags() []string {
+	return []string{"--trusted-root", f.TrustedRoot, "--signing-config", f.SigningConfig}
 }
 
 func startSigstore(t *testing.T) sigstore {
 	u := newUser(t)
-	s := sigstore{startIssuer(t), startIssuer(t), filepath.Join(u.Dir, "root.json"), filepath.Join(u.Dir, "config.json")}
+	s := sigstore{CI: startIssuer(t), Login: startIssuer(t)}
 	fulcio, rekor, timestamps := startFulcio(u, s.CI.URL, s.Login.URL), startRekor(u), startTimestamps(u)
 
 	const since = ",start-time=2020-01-01T00:00:00Z"
-	u.run("cosign", "trusted-root", "create", "--out", s.TrustedRoot,
-		"--fulcio", "url="+fulcio+",certificate-chain=fulcio.pem"+since,
-		"--rekor", "url="+rekor+",public-key=rekor.pub,origin=127.0.0.1"+since,
-		"--tsa", "url="+timestamps+",certificate-chain=timestamps.pem"+since)
 	service := func(address string, version int) string {
 		return fmt.Sprintf("url=%s,api-version=%d,operator=test%s", address, version, since)
 	}
-	u.run("cosign", "signing-config", "create", "--out", s.SigningConfig,
-		"--fulcio", service(fulcio, 1), "--oidc-provider", service(s.Login.URL, 1),
-		"--rekor", service(rekor, 2), "--rekor-config", "ANY", "--tsa", service(timestamps, 1), "--tsa-config", "ANY")
+	describe := func(rootFlags, configFlags []string) serviceFiles {
+		dir := t.TempDir()
+		files := serviceFiles{filepath.Join(dir, "root.json"), filepath.Join(dir, "config.json")}
+		u.run("cosign", append([]string{"trusted-root", "create", "--out", files.TrustedRoot,
+			"--fulcio", "url=" + fulcio + ",certificate-chain=fulcio.pem" + since,
+			"--tsa", "url=" + timestamps + ",certificate-chain=timestamps.pem" + since}, rootFlags...)...)
+		u.run("cosign", append([]string{"signing-config", "create", "--out", files.SigningConfig,
+			"--fulcio", service(fulcio, 1), "--oidc-provider", service(s.Login.URL, 1),
+			"--tsa", service(timestamps, 1), "--tsa-config", "ANY"}, configFlags...)...)
+		return files
+	}
+	s.Unlogged = describe(nil, nil)
+	s.serviceFiles = describe(
+		[]string{"--rekor", "url=" + rekor + ",public-key=rekor.pub,origin=127.0.0.1" + since},
+		[]string{"--rekor", service(rekor, 2), "--rekor-config", "ANY"})
 	return s
 }
 
