@@ -8,6 +8,7 @@ import (
 // Kind says what a signature means.
 type Kind string
 
+// The first three kinds are skillpm's own statements.
 const (
 	KindRelease  Kind = "release"
 	KindApproval Kind = "approval"
@@ -66,9 +67,14 @@ type Yank struct {
 	Time    time.Time `json:"time"` // set by After
 }
 
-func (Release) PredicateType() string  { return ReleaseType }
+// PredicateType returns ReleaseType.
+func (Release) PredicateType() string { return ReleaseType }
+
+// PredicateType returns ApprovalType.
 func (Approval) PredicateType() string { return ApprovalType }
-func (Yank) PredicateType() string     { return YankType }
+
+// PredicateType returns YankType.
+func (Yank) PredicateType() string { return YankType }
 
 func (r Release) archiveName() string  { return archiveName(r.Name, r.Version) }
 func (a Approval) archiveName() string { return archiveName(a.Name, a.Version) }

@@ -22,7 +22,7 @@ const requestTimeout = 30 * time.Second
 
 // Sigstore is the service behind keyless signatures: the public one, unless
 // files describe a private one. It loads nothing until a keyless signature is
-// made or met, and then only once. Set its fields before the first use.
+// made or met. Set its fields before the first use.
 type Sigstore struct {
 	// TrustedRoot is the path of a trusted_root.json.
 	TrustedRoot string
@@ -36,23 +36,41 @@ type Sigstore struct {
 	// Transport makes the requests. If nil, it is http.DefaultTransport.
 	Transport http.RoundTripper
 
-	once sync.Once
-	root *root.TrustedRoot
-	err  error
+	mutex   sync.Mutex
+	root    *root.TrustedRoot
+	err     error
+	expires time.Time // of root and err
 }
 
+// trustedRoot remembers its answer, so that many bundles cost one load. It
+// forgets in time, since a server outlives both outages and rotated keys.
 func (s *Sigstore) trustedRoot(ctx context.Context) (*root.TrustedRoot, error) {
-	s.once.Do(func() {
-		var data []byte
-		if data, s.err = s.read(ctx, s.TrustedRoot, "trusted_root.json"); s.err != nil {
-			return
-		}
-		if s.root, s.err = root.NewTrustedRootFromJSON(data); s.err != nil {
-			s.err = fault.New("%s is not a Sigstore trusted root: %w", cmp.Or(s.TrustedRoot, "the public root"), s.err).
-				Hint("`cosign trusted-root create` writes one")
-		}
-	})
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if time.Now().Before(s.expires) {
+		return s.root, s.err
+	}
+	s.root, s.err = s.loadRoot(ctx)
+	switch {
+	case s.err == nil:
+		s.expires = time.Now().Add(time.Hour)
+	case ctx.Err() == nil: // one caller's giving up says nothing to the next
+		s.expires = time.Now().Add(time.Minute)
+	}
 	return s.root, s.err
+}
+
+func (s *Sigstore) loadRoot(ctx context.Context) (*root.TrustedRoot, error) {
+	data, err := s.read(ctx, s.TrustedRoot, "trusted_root.json")
+	if err != nil {
+		return nil, err
+	}
+	trusted, err := root.NewTrustedRootFromJSON(data)
+	if err != nil {
+		return nil, fault.New("%s is not a Sigstore trusted root: %w", cmp.Or(s.TrustedRoot, "the public root"), err).
+			Hint("`cosign trusted-root create` writes one")
+	}
+	return trusted, nil
 }
 
 func (s *Sigstore) signingConfig(ctx context.Context) (*root.SigningConfig, error) {

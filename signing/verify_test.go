@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -25,6 +26,8 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 )
+
+const emptyRoot = `{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}`
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -194,7 +197,7 @@ func TestTheTrustedRootIsSoughtOnlyForKeylessAndNeverOffline(t *testing.T) {
 		"a missing root": {&Sigstore{TrustedRoot: filepath.Join(dir, "missing.json")}, ErrUnchecked, "missing.json", 0},
 		"a broken root":  {&Sigstore{TrustedRoot: rootFile("broken.json", "{")}, ErrUnchecked, "not a Sigstore trusted root", 0},
 		"another's root": {
-			&Sigstore{TrustedRoot: rootFile("empty.json", "\ufeff"+`{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}`)},
+			&Sigstore{TrustedRoot: rootFile("empty.json", "\ufeff"+emptyRoot)},
 			ErrInvalid, "another Sigstore", 0,
 		},
 	} {
@@ -219,6 +222,19 @@ func TestTheTrustedRootIsSoughtOnlyForKeylessAndNeverOffline(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFailureToLoadTheRootIsForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sigstore := &Sigstore{TrustedRoot: filepath.Join(t.TempDir(), "root.json")}
+		_, err := sigstore.trustedRoot(t.Context())
+		wantError(t, err, "root.json")
+		must(0, os.WriteFile(sigstore.TrustedRoot, []byte(emptyRoot), 0o644))
+		time.Sleep(time.Minute)
+		if _, err := sigstore.trustedRoot(t.Context()); err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func FuzzVerify(f *testing.F) {

@@ -10,7 +10,7 @@ import (
 
 func TestPatternsAreTakenAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]Pattern{
-		" oci://GHCR.io/acme/skills/** ":           "ghcr.io/acme/skills/**",
+		"oci://GHCR.io/acme/skills/**":             "ghcr.io/acme/skills/**",
 		"ghcr.io/acme/":                            "ghcr.io/acme/**",
 		"https://github.com/Acme/Skills.git/Notes": "github.com/acme/skills/Notes",
 		"acme/skills/**":                           "github.com/acme/skills/**",

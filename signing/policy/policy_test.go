@@ -221,7 +221,7 @@ func TestTrustEditsKeepComments(t *testing.T) {
 func TestTrustEditsTakeTurns(t *testing.T) {
 	file := TrustFileIn(t.TempDir())
 	var group sync.WaitGroup
-	for _, name := range strings.Fields("a b c d e f") {
+	for name := range strings.FieldsSeq("a b c d e f") {
 		group.Go(func() { must(file.Add(AnySource, must(SignerSpec{Key: key(name).PEM()}.Resolve()))) })
 	}
 	group.Wait()
