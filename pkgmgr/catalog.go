@@ -117,20 +117,15 @@ func (p *planner) repositoryOf(need vet.Dependency) string {
 }
 
 func (p *planner) requirements(needs []vet.Dependency) ([]resolve.Requirement, error) {
-	var all []resolve.Requirement
-	for _, need := range needs {
-		repository := p.repositoryOf(need)
-		if repository == "" {
+	needs = slices.Clone(needs)
+	for i, need := range needs {
+		if needs[i].Repository = p.repositoryOf(need); needs[i].Repository == "" {
 			return nil, fault.New("it needs %s, and nothing says where that is", need.Name).
 				Hint("install %s in the same command, or put `registry: HOST/NAMESPACE` in %s", need.Name, lockfile.WantsName)
 		}
-		wanted, err := resolve.ParseRange(need.Range)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, resolve.Requirement{Name: need.Name, Source: repository, Range: wanted})
 	}
-	return all, nil
+	described, err := resolvable(needs, false)
+	return described.Dependencies, err
 }
 
 // catalog answers the resolver from registries, and keeps what it vetted.

@@ -3,7 +3,6 @@ package pkgmgr
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -107,19 +106,9 @@ func (w *workspace) otherVersion(ctx context.Context, locked *member, text strin
 	if !next.isRelease() {
 		return next, nil
 	}
-	versions, err := w.releases.Versions(ctx, next.spec.Location)
-	if err != nil {
-		return nil, err
-	}
-	for _, version := range versions {
-		if inRange(next.spec.Range, version.String()) {
-			next.vetted, err = w.vetRelease(ctx, next.spec.Location, version.String(), locked.locked)
-			if err != nil || next.vetted.Yank == nil || next.spec.Range == version.String() {
-				return next, err
-			}
-		}
-	}
-	return nil, fmt.Errorf("%s has no version that matches %s", next.spec.Location, text)
+	var err error
+	next.vetted, err = w.vetTyped(ctx, next.spec)
+	return next, err
 }
 
 // diffInstalled shows the user's edits to each of a skill's folders, commands

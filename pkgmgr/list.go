@@ -145,7 +145,7 @@ func (w *workspace) listed(ctx context.Context, name string) Listed {
 func (w *workspace) unmanagedSkills() ([]string, error) {
 	var found []string
 	for _, folder := range w.layout.SkillFolders {
-		names, err := w.unmanagedIn(folder, w.record)
+		names, err := w.unmanagedIn(folder, itemsOf(w.record))
 		if err != nil {
 			return nil, err
 		}
@@ -166,8 +166,19 @@ func (w *workspace) holdsSkill(name string) bool {
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }
 
-// unmanagedIn returns the names in a folder that are in none of the records.
-func (w *workspace) unmanagedIn(folder string, records ...scope.Record) ([]string, error) {
+// itemsOf returns the fingerprint of everything that the records name.
+func itemsOf(records ...scope.Record) map[string]string {
+	items := map[string]string{}
+	for _, record := range records {
+		for _, installed := range record.Skills {
+			maps.Copy(items, installed.Items)
+		}
+	}
+	return items
+}
+
+// unmanagedIn returns the names in a folder that are not among the managed.
+func (w *workspace) unmanagedIn(folder string, managed map[string]string) ([]string, error) {
 	path, err := w.scope.Folder(folder)
 	if err != nil {
 		return nil, err
@@ -175,12 +186,6 @@ func (w *workspace) unmanagedIn(folder string, records ...scope.Record) ([]strin
 	entries, err := os.ReadDir(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
-	}
-	managed := map[string]string{}
-	for _, record := range records {
-		for _, installed := range record.Skills {
-			maps.Copy(managed, installed.Items)
-		}
 	}
 	var names []string
 	for _, entry := range entries {

@@ -2,8 +2,12 @@ package pkgmgr
 
 import (
 	"context"
+	"os"
 	"path"
 	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
@@ -28,28 +32,29 @@ func (m *Manager) Map(ctx context.Context, options Options, keep bool) (*Plan, e
 // unmanagedEntries returns the table's lines for the skills and commands that
 // are there without skillpm having installed them.
 func (p *planner) unmanagedEntries(next scope.Record) ([]skillmap.Entry, error) {
+	managed := itemsOf(next, p.record)
+	folders, err := p.unmanagedIn(p.scope.Claude("skills"), managed)
+	if err != nil {
+		return nil, err
+	}
 	var entries []skillmap.Entry
-	for _, folder := range []string{"skills", scope.Commands} {
-		names, err := p.unmanagedIn(p.scope.Claude(folder), next, p.record)
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range names {
-			file := name
-			if folder == "skills" {
-				file += "/" + skill.DocumentFile
-			}
-			document := p.readDocument(file)
-			switch {
-			case document == nil:
-			case folder == "skills":
-				entries = append(entries, mapEntries(path.Base(name), &skill.Package{Document: document})...)
-			default:
-				entries = append(entries, mapEntries("", &skill.Package{Commands: []skill.Part{{Path: name, Document: document}}})...)
-			}
+	for _, name := range folders {
+		entries = append(entries, mapEntries(path.Base(name), &skill.Package{Document: p.readDocument(name + "/" + skill.DocumentFile)})...)
+	}
+	commands := p.scope.Claude(scope.Commands)
+	folder, err := p.scope.Folder(commands)
+	if err != nil {
+		return nil, err
+	}
+	files, err := doublestar.Glob(os.DirFS(folder), "**/*.md", doublestar.WithNoFollow())
+	for _, file := range files {
+		// Claude Code calls commands/git/push.md /git:push.
+		if document := p.readDocument(commands + "/" + file); document != nil && managed[commands+"/"+file] == "" {
+			part := skill.Part{Path: strings.ReplaceAll(file, "/", ":"), Document: document}
+			entries = append(entries, mapEntries("", &skill.Package{Commands: []skill.Part{part}})...)
 		}
 	}
-	return entries, nil
+	return entries, err
 }
 
 // readDocument returns nil for a file that an agent would not load.

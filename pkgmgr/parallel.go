@@ -15,6 +15,9 @@ const networkWorkers = 64
 func each[T any](ctx context.Context, m *Manager, activity string, workers int, items []T, work func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next, done atomic.Int64
+	if len(items) > 0 {
+		m.report(Event{Activity: activity, Total: len(items)})
+	}
 	for range min(workers, len(items)) {
 		group.Go(func() error {
 			for i := next.Add(1); i <= int64(len(items)); i = next.Add(1) {

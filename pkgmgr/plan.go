@@ -69,7 +69,7 @@ func (w *workspace) info() ScopeInfo {
 		info.Folders = append(info.Folders, w.scope.Display(name))
 	}
 	if w.scope.Kind == scope.ClaudeAI {
-		info.Folders = []string{w.scope.Display(w.scope.Root)}
+		info.Folders = []string{w.scope.Root}
 	}
 	return info
 }

@@ -90,7 +90,7 @@ func (s *session) warnOf(plan *pkgmgr.Plan) {
 		}
 	}
 	for _, backup := range plan.Backups {
-		s.warn("moved %s to %s", backup.From, backup.To)
+		s.warn("moved %s to %s", fromHere(backup.From), fromHere(backup.To))
 	}
 }
 

@@ -101,7 +101,7 @@ func (s *session) printSummary(plan *pkgmgr.Plan) {
 			clauses = append(clauses, "would "+words.future+" "+count(n, "skill"))
 		}
 	}
-	folders := strings.Join(plan.Scope.Folders, " and ")
+	folders := whereIs(plan.Scope)
 	switch sentence := strings.Join(clauses, ", "); {
 	case sentence != "":
 		s.out.Printf("%s%s in %s\n", strings.ToUpper(sentence[:1]), sentence[1:], folders)
@@ -115,6 +115,13 @@ func (s *session) printSummary(plan *pkgmgr.Plan) {
 	if plan.Scope.Kind == scope.ClaudeAI && plan.Applied {
 		s.printUploads(folders, byAction)
 	}
+}
+
+func whereIs(info pkgmgr.ScopeInfo) string {
+	if info.Kind == scope.ClaudeAI {
+		return fromHere(info.Root)
+	}
+	return strings.Join(info.Folders, " and ")
 }
 
 // printUploads says what is left to do by hand, since claude.ai has no API for it.

@@ -46,6 +46,6 @@ func (s *session) printVerdicts(report *pkgmgr.ScopeReport) {
 		}
 	}
 	if report.OK {
-		s.out.Printf("Checked %s in %s\n", count(len(report.Skills), "skill"), strings.Join(report.Scope.Folders, " and "))
+		s.out.Printf("Checked %s in %s\n", count(len(report.Skills), "skill"), whereIs(report.Scope))
 	}
 }
