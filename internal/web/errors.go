@@ -54,6 +54,7 @@ func explain(host string, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
+	const proxyHint = "check HTTPS_PROXY and NO_PROXY"
 	cause, hint := err.Error(), "check the address and your connection"
 	operation, _ := errors.AsType[*net.OpError](err)
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
@@ -62,6 +63,8 @@ func explain(host string, err error) error {
 		cause, hint = "its certificate is signed by an unknown authority", "set SSL_CERT_FILE to your company's CA certificate"
 	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		cause, hint = "it does not speak HTTPS", "if you trust the network, list the host under plain-http in your config.yaml"
+	} else if _, ok := errors.AsType[*StatusError](err); ok {
+		hint = proxyHint
 	} else if dropped(err) {
 		cause, hint = "the connection was lost", "try again"
 	} else if call, ok := errors.AsType[*os.SyscallError](err); ok {
@@ -70,7 +73,7 @@ func explain(host string, err error) error {
 		cause = stalledError{connectTimeout}.Error()
 	}
 	if operation != nil && operation.Op == "proxyconnect" {
-		host, hint = "the proxy for "+host, "check HTTPS_PROXY and NO_PROXY"
+		host, hint = "the proxy for "+host, proxyHint
 	}
 	return fault.New("%w %s: %s", ErrUnreachable, host, cause).Hint("%s", hint)
 }

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"strconv"
 	"sync"
@@ -43,14 +44,23 @@ func newNetwork() (*http.Transport, error) {
 		return nil, err
 	}
 	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSClientConfig:     &tls.Config{RootCAs: roots},
-		TLSHandshakeTimeout: 2 * connectTimeout,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: Parallel,
-		IdleConnTimeout:     time.Minute,
+		Proxy:                  http.ProxyFromEnvironment,
+		OnProxyConnectResponse: checkTunnel,
+		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSClientConfig:        &tls.Config{RootCAs: roots},
+		TLSHandshakeTimeout:    2 * connectTimeout,
+		ForceAttemptHTTP2:      true,
+		MaxIdleConnsPerHost:    Parallel,
+		IdleConnTimeout:        time.Minute,
 	}, nil
+}
+
+// checkTunnel says that a refusal is the proxy's, which net/http leaves out.
+func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
+	if response.StatusCode == http.StatusOK {
+		return nil
+	}
+	return &StatusError{Host: "the proxy", Code: response.StatusCode}
 }
 
 // authorities adds SSL_CERT_FILE to the system's authorities; nil means the
