@@ -1,13 +1,19 @@
 // Package atomicfile replaces a file so that a reader, or a crash, sees the
 // old bytes or the new and never a part.
+//
+// The umask applies to the permissions given, unless the file has them already.
 package atomicfile
 
 import (
 	"errors"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Write replaces path with data and flushes it to disk first. It is for what
@@ -29,22 +35,26 @@ func Stream(path string, perm fs.FileMode, write func(io.Writer) error) error {
 
 func replace(path string, perm fs.FileMode, fill func(*os.File) error) error {
 	dir := filepath.Dir(path)
-	f, err := os.CreateTemp(dir, ".tmp-*")
+	draft := filepath.Join(dir, ".tmp-"+strconv.FormatUint(rand.Uint64(), 36))
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(dir, 0o777); err == nil {
-			f, err = os.CreateTemp(dir, ".tmp-*")
+			f, err = os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 		}
 	}
 	if err != nil {
 		return err
 	}
 	// A crash before the rename leaves only a file that nothing reads.
-	err = errors.Join(fill(f), f.Chmod(perm), f.Close())
-	if err == nil {
-		err = os.Rename(f.Name(), path)
+	err = fill(f)
+	if old, statErr := os.Lstat(path); err == nil && statErr == nil && old.Mode() == perm {
+		err = f.Chmod(perm)
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = robustio.Rename(draft, path) // on Windows, a reader is in the way for a moment
 	}
 	if err != nil {
-		_ = os.Remove(f.Name())
+		_ = os.Remove(draft)
 	}
 	return err
 }
