@@ -106,6 +106,7 @@ func (s *Scope) Layout(agents []string) (Layout, error) {
 		if err != nil {
 			return Layout{}, err
 		}
+		s.folders.Store(name, folder)
 		if !seen[folder] {
 			seen[folder] = true
 			layout.SkillFolders = append(layout.SkillFolders, name)

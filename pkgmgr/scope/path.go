@@ -90,16 +90,13 @@ func (s *Scope) isEdited(name string) bool {
 // Attributes returns the name of the AttributesFile for a folder of skills.
 func Attributes(skillFolder string) string { return path.Join(path.Dir(skillFolder), AttributesFile) }
 
-// Folder is Follow for a folder, and remembers its answers.
+// Folder is Follow for a folder, but quick for those of the scope's Layout.
+// Nothing is remembered before that, since undoing a journal can move links.
 func (s *Scope) Folder(name string) (string, error) {
 	if known, ok := s.folders.Load(name); ok {
 		return known.(string), nil //nolint:forcetypeassert // only strings are stored
 	}
-	folder, err := s.Follow(name)
-	if err == nil {
-		s.folders.Store(name, folder)
-	}
-	return folder, err
+	return s.Follow(name)
 }
 
 // Follow returns where name leads, whether or not anything is there. Only the
@@ -109,13 +106,19 @@ func (s *Scope) Follow(name string) (string, error) {
 	if err != nil || s.Kind == Personal {
 		return target, err
 	}
-	if !Within(s.Root, target) {
-		return "", fault.Refuse("%s leads to %s, outside the project", name, target).Hint("replace the link with a real file or folder")
+	var place string
+	inside, err := filepath.Rel(s.Root, target)
+	switch folders := strings.Split(strings.ToLower(inside), string(filepath.Separator)); {
+	case err != nil || !filepath.IsLocal(inside):
+		place = "outside the project"
+	case slices.Contains(folders, ".git"):
+		place = "in git's own folder"
+	case slices.Contains(folders, skill.StateFolder) && name != RecordName:
+		place = "in skillpm's own folder"
+	default:
+		return target, nil
 	}
-	if inside := filepath.ToSlash(target[len(s.Root):]) + "/"; strings.Contains(strings.ToLower(inside), "/.git/") {
-		return "", fault.Refuse("%s leads into git's own folder", name).Hint("replace the link with a real file or folder")
-	}
-	return target, nil
+	return "", fault.Refuse("%s leads to %s, %s", name, target, place).Hint("replace the link with a real file or folder")
 }
 
 // Within reports whether path is dir or lies beneath it.
@@ -124,24 +127,31 @@ func Within(dir, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
+const maxLinks = 40
+
 // RealPath is filepath.EvalSymlinks for a path that need not exist yet: it says
 // where a write to it would land.
 func RealPath(path string) (string, error) {
-	for range 255 {
-		resolved, err := filepath.EvalSymlinks(path)
-		if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
-			return resolved, err
+	at, absent := path, ""
+	for links := 0; links <= maxLinks; {
+		resolved, err := filepath.EvalSymlinks(at)
+		if err == nil {
+			return filepath.Join(resolved, absent), nil
 		}
-		parent, err := RealPath(filepath.Dir(path))
+		if !errors.Is(err, fs.ErrNotExist) || at == filepath.Dir(at) {
+			return "", fmt.Errorf("cannot follow %s: %w", path, err)
+		}
+		target, err := os.Readlink(at)
+		if err != nil {
+			at, absent = filepath.Dir(at), filepath.Join(filepath.Base(at), absent)
+			continue
+		}
+		parent, err := filepath.EvalSymlinks(filepath.Dir(at))
 		if err != nil {
 			return "", err
 		}
-		path = filepath.Join(parent, filepath.Base(path))
-		if target, err := os.Readlink(path); err == nil {
-			path = absolute(parent, target)
-			continue
-		}
-		return path, nil
+		// Cleaning a dangling target can turn it into a path that exists.
+		at, absent, links = filepath.Join(absolute(parent, target), absent), "", links+1
 	}
 	return "", fmt.Errorf("%s leads through too many links", path)
 }
