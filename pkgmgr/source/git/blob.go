@@ -23,7 +23,9 @@ type reader struct {
 
 func (r *Repository) startReader(ctx context.Context) (*reader, error) {
 	// Close ends it. The context of whoever happened to start it must not.
-	cmd := command(context.WithoutCancel(ctx), r.dir, r.arguments("cat-file", "--batch")...)
+	// It is not told of the remote, or it would fetch a missing blob unwatched.
+	cmd := command(context.WithoutCancel(ctx), r.dir,
+		"-c", "core.packedGitLimit=32m", "-c", "core.packedGitWindowSize=8m", "-c", "protocol.allow=never", "cat-file", "--batch")
 	requests, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -80,7 +82,8 @@ func (r *Repository) openBlob(ctx context.Context, id string) (_ io.ReadCloser, 
 	return nil, errors.Join(err, b.Close())
 }
 
-// blob is one reply, which has a reader to itself until it is closed.
+// blob is one reply, which has a reader to itself until it is read to the end
+// or closed. So a caller that reads a file twice cannot wait for itself.
 type blob struct {
 	pool   chan *reader
 	reader *reader
@@ -89,6 +92,7 @@ type blob struct {
 
 func (b *blob) Read(p []byte) (int, error) {
 	if b.left == 0 {
+		_ = b.Close()
 		return 0, io.EOF
 	}
 	n, err := b.reader.replies.Read(p[:min(int64(len(p)), b.left)])
@@ -100,6 +104,9 @@ func (b *blob) Read(p []byte) (int, error) {
 
 // Close gives the reader back, or replaces it if it is part-way through a reply.
 func (b *blob) Close() error {
+	if b.pool == nil {
+		return nil
+	}
 	reusable := false
 	if b.left == 0 {
 		_, err := b.reader.replies.Discard(1)
@@ -110,5 +117,6 @@ func (b *blob) Close() error {
 		b.reader = nil
 	}
 	b.pool <- b.reader
+	b.pool = nil
 	return nil
 }

@@ -63,7 +63,7 @@ func (r *Repository) arguments(args ...string) []string {
 	for _, setting := range []string{
 		"remote.origin.url=" + r.address, "remote.origin.promisor=true", "remote.origin.partialCloneFilter=blob:none",
 		"core.hooksPath=" + os.DevNull, "core.fsync=none", "gc.auto=0", "maintenance.auto=false", "fetch.unpackLimit=1",
-		"fetch.negotiationAlgorithm=noop", "core.packedGitLimit=32m", "core.packedGitWindowSize=8m",
+		"fetch.negotiationAlgorithm=noop",
 	} {
 		all = append(all, "-c", setting)
 	}

@@ -8,7 +8,6 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -27,7 +26,12 @@ import (
 // speaks every second while anything moves.
 const stallLimit = 60 * time.Second
 
-const maxOutput = 256 << 20
+// Limits on what git prints. The longest output is the list of a commit's files,
+// at about 100 bytes for each.
+const (
+	maxOutput   = 64 << 20
+	maxMessages = 4 << 20
+)
 
 var errStalled = fmt.Errorf("no answer for %v", stallLimit)
 
@@ -43,6 +47,8 @@ func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	// A mistyped repository looks private to git, which would ask for a password.
 	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "GIT_LITERAL_PATHSPECS=1",
 		"LC_MESSAGES=C", "LANGUAGE=C", "GIT_DIR="+cmp.Or(dir, os.DevNull))
+	// Git's HTTP helper outlives a git that is killed, so it needs a limit of its own.
+	cmd.Env = append(cmd.Env, "GIT_HTTP_LOW_SPEED_LIMIT=1", fmt.Sprint("GIT_HTTP_LOW_SPEED_TIME=", int(stallLimit.Seconds())))
 	cmd.WaitDelay = time.Second
 	return cmd
 }
@@ -54,7 +60,8 @@ func run(ctx context.Context, dir, address string, stdin io.Reader, args ...stri
 	watchdog := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 
-	out, messages := &watched{watchdog: watchdog}, &watched{watchdog: watchdog}
+	out := &watched{limit: maxOutput, watchdog: watchdog, stop: cancel}
+	messages := &watched{limit: maxMessages, watchdog: watchdog, stop: cancel}
 	cmd := command(ctx, dir, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, out, messages
 	// An ssh connection that outlives git, to be shared, keeps the pipes open.
@@ -74,13 +81,17 @@ func run(ctx context.Context, dir, address string, stdin io.Reader, args ...stri
 
 // watched collects output, and holds off the watchdog while there is any.
 type watched struct {
-	text     bytes.Buffer
+	text     strings.Builder
+	limit    int
 	watchdog *time.Timer
+	stop     context.CancelCauseFunc
 }
 
 func (w *watched) Write(p []byte) (int, error) {
-	if w.text.Len() > maxOutput {
-		return 0, fmt.Errorf("git printed more than the limit of %d MiB", maxOutput>>20)
+	if w.text.Len() > w.limit {
+		err := fmt.Errorf("git printed more than the limit of %d MiB", w.limit>>20)
+		w.stop(err)
+		return 0, err
 	}
 	w.watchdog.Reset(stallLimit)
 	return w.text.Write(p)
