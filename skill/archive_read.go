@@ -18,14 +18,15 @@ import (
 // Limits on one archive, which may hold many skills.
 const (
 	MaxArchiveBytes   = 256 << 20 // as stored; for a tar.gz, also as unpacked
-	MaxArchiveEntries = 50_000
-	maxZipDirectory   = 8 << 20
+	MaxArchiveEntries = 50_000    // with the folders that their names imply
+	maxArchiveNames   = 8 << 20
 )
 
 // Archive is a zip or tar.gz file, as a Folder.
 type Archive struct {
 	Index
 	entries int
+	names   int        // their bytes
 	files   []*os.File // to close
 	spool   string     // to remove
 }
@@ -71,7 +72,7 @@ func errArchiveTooLarge() error {
 }
 
 func errTooManyEntries() error {
-	return fmt.Errorf("the archive has more than the limit of %d entries", MaxArchiveEntries)
+	return fmt.Errorf("the archive has more than the limit of %d entries, or of %d MiB in their names", MaxArchiveEntries, maxArchiveNames>>20)
 }
 
 // Close releases the archive. Its trees can no longer be read.
@@ -99,7 +100,8 @@ func (a *Archive) Tree() (*Tree, error) {
 }
 
 func (a *Archive) add(name string, mode fs.FileMode, size int64, open func() (io.ReadCloser, error)) error {
-	if a.entries++; a.entries > MaxArchiveEntries {
+	a.entries, a.names = a.entries+1, a.names+len(name)
+	if max(a.entries, len(a.nodes)) > MaxArchiveEntries || a.names > maxArchiveNames {
 		return errTooManyEntries()
 	}
 	name = entryName(name)
@@ -119,7 +121,7 @@ func entryName(name string) string {
 func (a *Archive) readZip(r io.ReaderAt, size int64) error {
 	// The whole directory is parsed before any entry can be counted, so it is
 	// bounded by its bytes.
-	bounded := &boundedReader{ReaderAt: r, left: maxZipDirectory}
+	bounded := &boundedReader{ReaderAt: r, left: maxArchiveNames}
 	reader, err := zip.NewReader(bounded, size)
 	switch {
 	case bounded.left < 0:
@@ -166,18 +168,28 @@ func (a *Archive) readTar(r io.ReaderAt, size int64) error {
 	if err != nil {
 		return err
 	}
-	a.files, a.spool = append(a.files, spool), spool.Name()
+	// Where an open file can be removed, not even a crash leaves it behind.
+	if a.files = append(a.files, spool); os.Remove(spool.Name()) != nil {
+		a.spool = spool.Name()
+	}
 	var end int64
-	for reader := tar.NewReader(io.LimitReader(unzipped, 2*MaxArchiveBytes)); ; {
+	unpacked := &io.LimitedReader{R: unzipped, N: MaxArchiveBytes}
+	for reader := tar.NewReader(unpacked); ; {
 		header, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			// The checksum comes after the last entry. Zeros may pad it, as on a tape.
+			if _, err = io.Copy(io.Discard, unpacked); unpacked.N > 0 && (err == nil || errors.Is(err, gzip.ErrHeader)) {
+				return nil
+			}
+		}
 		switch {
-		case errors.Is(err, io.EOF):
-			return nil
+		case unpacked.N == 0:
+			return errArchiveTooLarge()
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return fmt.Errorf("it is not a whole tar.gz archive: %w", err)
 		case header.Size > MaxBytes:
 			return tooLarge(header.Name)
-		case end+header.Size > MaxArchiveBytes:
+		case header.Size > min(unpacked.N, MaxArchiveBytes-end):
 			return errArchiveTooLarge()
 		}
 		mode, content := header.FileInfo().Mode(), io.Reader(reader)

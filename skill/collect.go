@@ -118,6 +118,9 @@ func (c *collector) readRules(dir, prefix string, entries []Entry, ignores []ign
 		lines := strings.Split(decodeText(data), "\n")
 		ignores = append(slices.Clip(ignores), parseIgnore(prefix+entry.Name, prefix, lines)...)
 	}
+	if len(ignores)+len(c.excludes) > maxPatterns {
+		return nil, fmt.Errorf(".gitignore and exclude have more than the limit of %d patterns", maxPatterns)
+	}
 	return ignores, nil
 }
 

@@ -86,7 +86,7 @@ type node struct {
 // Add puts a file or a link in the index, with the folders above it. For a
 // link, open gives its target.
 func (x *Index) Add(name string, mode fs.FileMode, size int64, open func() (io.ReadCloser, error)) error {
-	if name == "." || path.Clean("/" + name)[1:] != name {
+	if name == "" || path.Clean("/" + name)[1:] != name {
 		return fmt.Errorf("the path %q leaves its folder", name)
 	}
 	if strings.Count(name, "/") > 4*MaxDepth {

@@ -13,6 +13,9 @@ func IsLitter(name string) bool {
 	return name == ".DS_Store" || name == "Thumbs.db" || name == "__pycache__"
 }
 
+// maxPatterns bounds the work of matching, which is done for every file.
+const maxPatterns = 2000
+
 // ignoreRule is one line of a .gitignore, or one entry of exclude.
 type ignoreRule struct {
 	glob    string // against the path in the skill

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"errors"
 	"io"
 	"maps"
 	"path"
@@ -141,7 +140,7 @@ func eachChunk(r io.Reader, use func(chunk []byte) error) error {
 			read, err = r.Read(buffer[n:])
 			n += read
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 			return err
 		}
 		if useErr := use(buffer[:n]); useErr != nil || err != nil {
