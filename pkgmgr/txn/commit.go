@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/robustio"
 
-	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fault"
 )
 
@@ -95,15 +93,16 @@ func (t *Txn) writeJournal() error {
 	if err != nil {
 		return err
 	}
-	t.step()
-	path := filepath.Join(t.State, journalFile)
-	if t.journal.precious || slices.ContainsFunc(t.journal.Changes, func(c Change) bool { return c.Keep }) {
-		return atomicfile.Write(path, data, 0o666)
-	}
-	return atomicfile.Stream(path, 0o666, func(w io.Writer) error {
-		_, err := w.Write(data)
+	if err := t.prepare(t.State); err != nil {
 		return err
-	})
+	}
+	t.step()
+	draft, path := filepath.Join(t.State, workFolder, journalFile), filepath.Join(t.State, journalFile)
+	precious := t.journal.precious || slices.ContainsFunc(t.journal.Changes, func(c Change) bool { return c.Keep })
+	if err := writeLike(path, draft, data, Durability(precious)); err != nil {
+		return err
+	}
+	return t.rename(draft, path)
 }
 
 // settle deletes the journal, which makes the present state the true one.
@@ -114,43 +113,55 @@ func (t *Txn) settle() error {
 	}
 	t.unsettled, t.journal = false, journal{}
 	t.step()
-	return t.clearWork()
+	t.clearWork()
+	return nil
 }
 
 // apply moves the old thing aside and the new one in. A crash between the two
 // leaves a skill absent, never half there.
 func (t *Txn) apply(s swap) error {
-	check := s.target
-	if s.Before != "" {
-		if err := t.moveAside(s); err != nil {
-			return err
-		}
-		// Once aside it is out of an editor's reach, so this look is the last word.
-		check = s.old
+	var err error
+	if s.Before == "" {
+		err = s.expectAt(s.target)
+	} else {
+		err = t.moveAside(s)
 	}
-	if found, err := Fingerprint(check); err != nil {
-		return err
-	} else if found != s.Before {
-		return fault.Refuse("%s changed while skillpm was working", s.target).Hint("run the command again")
+	if err == nil && s.After != "" {
+		err = t.rename(s.staged, s.target)
 	}
-	if s.After == "" {
-		return nil
+	if err == nil && s.Before != "" {
+		// Only now is it out of an editor's reach, so this look is the last word.
+		err = s.expectAt(s.old)
 	}
-	return t.rename(s.staged, s.target)
+	return err
+}
+
+// expectAt checks that path holds what the change was planned against.
+func (s swap) expectAt(path string) error {
+	found, err := Fingerprint(path)
+	if err == nil && found != s.Before {
+		return s.changed()
+	}
+	return err
+}
+
+func (s swap) changed() error {
+	return fault.Refuse("%s changed while skillpm was working", s.target).Hint("run the command again")
 }
 
 func (t *Txn) moveAside(s swap) error {
 	// A hard link keeps a file such as settings.json in place until its
 	// replacement lands on it.
-	if info, err := os.Lstat(s.target); err == nil && info.Mode().IsRegular() && s.After != "" && !s.Keep {
+	if s.After != "" && !s.Keep && isFile(s.target) && isFile(s.staged) {
 		if t.step(); os.Link(s.target, s.old) == nil {
 			return nil
 		}
 	}
-	if err := t.rename(s.target, s.old); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	err := t.rename(s.target, s.old)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s.changed()
 	}
-	return nil // the check that follows reports it
+	return err
 }
 
 func (t *Txn) rename(from, to string) error {

@@ -18,6 +18,9 @@ const (
 	lockFile   = "lock"
 	ignoreFile = ".gitignore"
 	retryEvery = 10 * time.Millisecond
+	// maxAttempts tells a race for the state folder from a place where it can
+	// never be made.
+	maxAttempts = 1000
 )
 
 // lock is the system's lock on a file, so it ends with its process.
@@ -32,7 +35,7 @@ func acquire(ctx context.Context, state string, waiting func()) (*lock, error) {
 	for dir := filepath.Dir(state); !exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		l.made = append(l.made, dir)
 	}
-	for {
+	for attempt := 0; ; attempt++ {
 		if err := refuseLinks(state); err != nil {
 			return nil, err
 		}
@@ -51,7 +54,7 @@ func acquire(ctx context.Context, state string, waiting func()) (*lock, error) {
 			return l, nil
 		case err == nil:
 			_ = l.Unlock()
-		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) || ctx.Err() != nil:
+		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) || attempt >= maxAttempts:
 			return nil, fmt.Errorf("cannot lock the scope: %w", err)
 		}
 	}

@@ -22,7 +22,8 @@ func (t *Txn) recover() error {
 	path := filepath.Join(t.State, journalFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return t.clearWork()
+		t.clearWork()
+		return nil
 	}
 	t.unsettled = true
 	// A power cut can empty a journal that was not worth flushing. Everything
@@ -35,7 +36,7 @@ func (t *Txn) recover() error {
 	}
 	if err != nil {
 		return fault.New("cannot undo an interrupted command: %w", err).
-			Hint("if %s came with a clone of the project, delete it", t.State)
+			Hint("mend that and try again; if %s came with a clone of the project, delete it", path)
 	}
 	t.Recovered = true
 	return nil
@@ -68,10 +69,16 @@ func (t *Txn) undo(s swap) error {
 	if err != nil {
 		return err
 	}
+	if exists(s.backup) {
+		s.old = s.backup // an earlier rollback got this far, and told nobody
+	}
 	hadOld := exists(s.old)
 	if present != "" && present == s.After && !exists(s.staged) && (hadOld || s.Before == "") {
-		if err := t.rename(s.target, s.staged); err != nil {
-			return err
+		// One file lands on another, so that settings.json is never absent.
+		if !isFile(s.target) || !isFile(s.old) {
+			if err := t.rename(s.target, s.staged); err != nil {
+				return err
+			}
 		}
 		present = ""
 	}

@@ -21,6 +21,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -96,11 +97,10 @@ func (t *Txn) Close() error {
 	if t.lock == nil {
 		return nil
 	}
-	var err error
 	if !t.unsettled {
-		err = t.clearWork()
+		t.clearWork()
 	}
-	err = errors.Join(err, t.lock.release())
+	err := t.lock.release()
 	t.lock = nil
 	return err
 }
@@ -114,13 +114,8 @@ func (t *Txn) Stage(name string) (slot int, path string, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	home := t.homeOf(target)
-	if !t.prepared[home] {
-		// A crash from here to the journal leaves only the work folder, which
-		// the next transaction to use it empties.
-		if err := prepareWork(home); err != nil {
-			return 0, "", err
-		}
-		t.prepared[home] = true
+	if err := t.prepare(home); err != nil {
+		return 0, "", err
 	}
 	t.slots++
 	return t.slots, slotPath(home, t.slots, "new"), nil
@@ -218,8 +213,8 @@ func slotPath(home string, slot int, side string) string {
 }
 
 // homeOf returns a state folder from which a rename can reach target. It is
-// the scope's own unless target is on another disk. Then it is beside target's
-// folder, or, if that folder is itself a mount, too deep in it for an agent.
+// the scope's own unless target is on another disk. Then it is beside the folder
+// that agents load from, or in it if that folder is itself a mount.
 func (t *Txn) homeOf(target string) string {
 	parent := filepath.Dir(target)
 	if home, ok := t.homes[parent]; ok {
@@ -230,7 +225,8 @@ func (t *Txn) homeOf(target string) string {
 		near = filepath.Dir(near)
 	}
 	if !sameDisk(t.State, near) {
-		if above := filepath.Dir(near); filepath.Base(near) == "skills" && sameDisk(above, near) {
+		isLoaded := slices.Contains([]string{"skills", "commands", "agents"}, filepath.Base(near))
+		if above := filepath.Dir(near); isLoaded && sameDisk(above, near) {
 			near = above
 		}
 		home = filepath.Join(near, skill.StateFolder)
@@ -239,33 +235,58 @@ func (t *Txn) homeOf(target string) string {
 	return home
 }
 
-func prepareWork(home string) error {
+// prepare gives home an empty work folder, once. A crash from here to the
+// journal leaves only that folder, which the next transaction to use it empties.
+func (t *Txn) prepare(home string) error {
+	if t.prepared[home] {
+		return nil
+	}
 	if err := os.MkdirAll(home, 0o777); err != nil {
 		return err
 	}
-	if err := errors.Join(refuseLinks(home), hideFromGit(home)); err != nil {
+	if err := refuseLinks(home); err != nil {
 		return err
 	}
 	work := filepath.Join(home, workFolder)
-	if err := robustio.RemoveAll(work); err != nil {
+	if err := errors.Join(hideFromGit(home), removeAll(work)); err != nil {
 		return err
 	}
+	t.prepared[home] = true
 	return os.Mkdir(work, 0o777)
 }
 
-func (t *Txn) clearWork() error {
-	var err error
+// clearWork cannot fail, since by now the outcome is settled. Whatever stays is
+// reported by the next transaction that needs the folder.
+func (t *Txn) clearWork() {
 	for home := range t.prepared {
-		err = errors.Join(err, robustio.RemoveAll(filepath.Join(home, workFolder)))
+		_ = removeAll(filepath.Join(home, workFolder))
 		if home != t.State {
 			removeIfUnused(home)
 		}
 	}
 	clear(t.prepared)
-	return err
+}
+
+// removeAll also removes folders that were made read-only.
+func removeAll(dir string) error {
+	if robustio.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return robustio.RemoveAll(dir)
 }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
