@@ -44,6 +44,8 @@ type Plan struct {
 	HooksAdded []hooks.Group `json:"hooks_added,omitempty"`
 	// Map is the table in CLAUDE.md, if the scope keeps one.
 	Map []skillmap.Entry `json:"map,omitempty"`
+	// Imported lists what an import takes over.
+	Imported []Imported `json:"imported,omitempty"`
 	// Held lists skills that stay as they are because of the user's changes.
 	Held     []Conflict `json:"held,omitempty"`
 	Skipped  []Skipped  `json:"skipped,omitempty"`
@@ -52,7 +54,8 @@ type Plan struct {
 	Backups []txn.Backup `json:"backups,omitempty"`
 	Applied bool         `json:"applied"`
 
-	workspace *workspace
+	workspace  *workspace
+	unfinished error // an operation's own account of what it left undone
 }
 
 // ScopeInfo says where a scope is.
@@ -169,7 +172,9 @@ func (p *Plan) Apply() error {
 
 // Unfinished returns a refusal if skills were held, since the scope then does
 // not have the locked bytes. The rest of the plan is good all the same.
-func (p *Plan) Unfinished() error { return p.workspace.refuseConflicts(p.Held) }
+func (p *Plan) Unfinished() error {
+	return firstError(p.unfinished, p.workspace.refuseConflicts(p.Held))
+}
 
 // Close releases the scope, and discards the plan if it was not applied.
 func (p *Plan) Close() error { return p.workspace.Close() }

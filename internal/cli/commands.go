@@ -28,7 +28,7 @@ func commandTable() []group {
 
 			infoCommand(),
 
-			// importCommand(),
+			importCommand(),
 		}},
 		{"Write and publish skills", []*command{
 			initCommand(),

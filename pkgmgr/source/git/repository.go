@@ -175,7 +175,19 @@ func fileMode(gitMode string) fs.FileMode {
 // Prefetch gets, in one request, the named files and all those under the named
 // folders. A name that the commit lacks is passed over.
 func (c *Commit) Prefetch(ctx context.Context, names []string) error {
+	return c.repository.Prefetch(ctx, []*Commit{c}, names)
+}
+
+// Prefetch is [Commit.Prefetch] for several commits at once.
+func (r *Repository) Prefetch(ctx context.Context, commits []*Commit, names []string) error {
 	var blobs []string
+	for _, commit := range commits {
+		blobs = append(blobs, commit.blobsUnder(names)...)
+	}
+	return r.fetchBlobs(ctx, blobs...)
+}
+
+func (c *Commit) blobsUnder(names []string) (blobs []string) {
 	for pending := slices.Clone(names); len(pending) > 0; pending = pending[1:] {
 		if blob, ok := c.blobs[pending[0]]; ok {
 			blobs = append(blobs, blob)
@@ -188,7 +200,7 @@ func (c *Commit) Prefetch(ctx context.Context, names []string) error {
 			}
 		}
 	}
-	return c.repository.fetchBlobs(ctx, blobs...)
+	return blobs
 }
 
 func (r *Repository) fetchBlobs(ctx context.Context, blobs ...string) error {
