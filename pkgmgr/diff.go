@@ -118,15 +118,17 @@ func (w *workspace) diffInstalled(name string, locked side, files *skill.Package
 		return nil, fault.Usage("the claude-ai scope holds zips, not files to edit").Hint("name a version or a source to compare with")
 	}
 	diffs := []FileDiff{}
-	for _, folder := range w.foldersOf(name, files.Document != nil) {
+	folders, missing := w.foldersOf(name, files.Document != nil), 0
+	for _, folder := range folders {
 		found, err := w.look(folder)
 		if err != nil {
 			return nil, err
 		}
-		if found.files == nil {
+		if found.files != nil {
+			diffs = append(diffs, compare(locked, side{w.describe(folder), found.files, skill.Dir(found.path).Open})...)
+		} else if missing++; missing == len(folders) {
 			return nil, fault.New("%s is not installed in %s", name, w.describe(folder)).Hint("run `skillpm install%s`", w.scope.Flag())
 		}
-		diffs = append(diffs, compare(locked, side{w.describe(folder), found.files, skill.Dir(found.path).Open})...)
 	}
 	for _, part := range w.partsOf(files) {
 		found, err := w.look(part.name)

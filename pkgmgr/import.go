@@ -205,7 +205,7 @@ func (i *importer) refuseHeld() error {
 		switch {
 		case !isHeld:
 		case imported.Match == Altered:
-			lines = append(lines, fmt.Sprintf("%s is not edited, but `%s` copies it differently: %s", imported.Name, imported.Installer, someOf(imported.Files)))
+			lines = append(lines, fmt.Sprintf("%s differs only in how `%s` copies a skill: %s", imported.Name, imported.Installer, someOf(imported.Files)))
 		case imported.Match == Different:
 			lines, edited = append(lines, imported.Name+" differs from its source: "+someOf(imported.Files)), append(edited, imported.Name)
 		default:

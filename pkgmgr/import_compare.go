@@ -93,8 +93,10 @@ func (tool installer) explains(name string, found occupant, files *skill.Package
 	switch {
 	case found.files[name] == "":
 		return tool.omits(name)
-	case files.Sums[name] == "": // they copy what skillpm leaves out, such as evals/
-		return slices.ContainsFunc(files.Tree.LeftOut, func(left skill.Omission) bool { return strings.HasPrefix(name+"/", left.Path+"/") })
+	case files.Sums[name] == "":
+		// They copy what skillpm leaves out, which a tree from the cache no longer lists.
+		return strings.HasPrefix(name, "evals/") ||
+			slices.ContainsFunc(files.Tree.LeftOut, func(left skill.Omission) bool { return strings.HasPrefix(name+"/", left.Path+"/") })
 	case !tool.rewrites || path.Base(name) != skill.DocumentFile:
 		return false
 	}

@@ -35,7 +35,7 @@ func (i *importer) trace(ctx context.Context, found []*foreigner) error {
 	}
 	paths := map[source.Source][]string{}
 	for _, f := range found {
-		if f.from != nil && f.spec.Skill == "" {
+		if f.err == nil && f.spec.Skill == "" {
 			paths[f.from] = append(paths[f.from], f.spec.Path)
 		}
 	}
