@@ -23,13 +23,14 @@ import (
 // A bench is one run of the benchmark. It stands in for a test where the
 // helpers of package testenv want one.
 type bench struct {
-	dir      string
-	skillpm  string
-	runs     int
-	budget   time.Duration
-	only     *regexp.Regexp
-	cleanups []func()
-	startUp  time.Duration // skillpm's, to set beside the floors
+	dir                  string
+	skillpm              string
+	repositories, gitURL string // a folder, and where it is served
+	runs                 int
+	budget               time.Duration
+	only                 *regexp.Regexp
+	cleanups             []func()
+	startUp              time.Duration // skillpm's, to set beside the floors
 }
 
 func main() {
@@ -65,6 +66,8 @@ func (b *bench) setUp() {
 	b.dir, err = os.MkdirTemp("", "skillpm-bench-")
 	b.check(err)
 	b.Cleanup(func() { _ = os.RemoveAll(b.dir) })
+	b.repositories = b.newDir()
+	b.gitURL = testenv.ServeGit(b, b.repositories, true).URL
 	b.skillpm = filepath.Join(b.dir, "skillpm")
 	// As a release is built, but with no organisation's policy to find.
 	build := exec.Command("go", "build", "-tags", "urfave_cli_no_docs", "-o", b.skillpm, "-ldflags",

@@ -25,8 +25,9 @@ type user struct {
 
 func (b *bench) newUser() user {
 	u := user{bench: b, home: b.newDir()}
-	// This keeps dotagents from asking npm for a newer version.
 	testenv.WriteFiles(b, u.home, map[string]string{
+		".gitconfig": fmt.Sprintf("[url %q]\n\tinsteadOf = %s\n", b.gitURL+"/", gitHost),
+		// This keeps dotagents from asking npm for a newer version.
 		".dotagents/update-check.json": fmt.Sprintf(`{"lastCheck":%d,"latestVersion":"1.19.0"}`, time.Now().UnixMilli()),
 	})
 	return u.inNewProject()

@@ -14,6 +14,9 @@ import (
 	"github.com/skillpm/skillpm/skill/secrets"
 )
 
+// gitHost is rewritten to the server on loopback, since one peer refuses http://.
+const gitHost = "https://git.example.com/bench/"
+
 // A set is skills in dir/skills/NAME, also served as a git repository.
 type set struct {
 	kind  string
@@ -96,11 +99,11 @@ func (b *bench) serve(s set) set {
 		return err
 	}))
 	// The repository is apart, so that the folder has no .git for cp to copy.
-	served := b.newDir()
-	repository := filepath.Join(served, "set")
+	repository, err := os.MkdirTemp(b.repositories, "set")
+	b.check(err)
 	b.check(os.CopyFS(repository, os.DirFS(s.dir)))
 	testenv.Commit(b, repository)
 	testenv.Git(b, repository, "repack", "-adq")
-	s.url = testenv.ServeGit(b, served, true).URL + "/set.git"
+	s.url = gitHost + filepath.Base(repository) + ".git"
 	return s
 }
