@@ -52,9 +52,7 @@ func (w *workspace) loadOnce(ctx context.Context, m *member, stage bool) error {
 			return fault.Refuse("%s is not the archive that the lock pins", m.spec.Location).Hint("take the new one with `skillpm update %s`", m.name)
 		}
 	}
-	w.disk <- struct{}{}
 	files, err := site.build(tree)
-	<-w.disk
 	if err != nil {
 		return &contentError{err}
 	}
@@ -138,8 +136,7 @@ func (w *workspace) fetch(ctx context.Context, m *member) (*source.Fetched, erro
 	}
 	if m.spec.Kind == source.Folder || m.spec.Kind == source.Git {
 		// These are bound by the disk; there is no gain in starting them all.
-		w.disk <- struct{}{}
-		defer func() { <-w.disk }()
+		defer w.useDisk()()
 	}
 	fetched, err := m.from.from.Fetch(ctx, m.from.Path)
 	if err != nil && m.spec.Kind != source.Index && ctx.Err() == nil {

@@ -138,8 +138,7 @@ func (p *planner) isCurrent(m *member) bool {
 	if recorded.Basis != p.basis(m.entry, p.entryOf) || len(recorded.Items) == 0 || len(p.releases.Policy.Files()) > 0 {
 		return false
 	}
-	p.disk <- struct{}{}
-	defer func() { <-p.disk }()
+	defer p.useDisk()()
 	for name, content := range recorded.Items {
 		if found, err := p.look(name); err != nil || found.content != content {
 			return false

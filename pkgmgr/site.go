@@ -95,6 +95,7 @@ func (s *site) installedCopy() *skill.Tree {
 	if !m.pinned || m.spec.IsLocal() || !tied && (m.entry.OCI != "" || len(s.releases.Policy.Files()) > 0) {
 		return nil
 	}
+	defer s.useDisk()()
 	for _, name := range s.foldersOf(m.name, true) {
 		if it, err := s.item(name); err == nil && it.found.content == m.entry.Content {
 			tree, _ := skill.Collect(skill.Dir(it.found.path), ".", skill.Rules{Packed: true})
@@ -110,6 +111,7 @@ func (s *site) installedCopy() *skill.Tree {
 // build reads the tree, and sets the member's items and its entry in the record.
 func (s *site) build(tree *skill.Tree) (*skill.Package, error) {
 	m := s.member
+	defer s.useDisk()()
 	m.items, m.installed = nil, scope.Installed{Items: map[string]string{}}
 	files, err := s.buildFolders(tree)
 	if err != nil {

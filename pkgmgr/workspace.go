@@ -3,7 +3,6 @@ package pkgmgr
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -85,6 +84,12 @@ func (w *workspace) acquire(ctx context.Context, mode access) (err error) {
 	interrupted := fault.New("a command was interrupted part-way through changing %s", w.scope.Root).
 		Hint("`skillpm install%s` undoes it", w.scope.Flag())
 	return errors.Join(interrupted, w.unlock())
+}
+
+// useDisk waits for a turn at the disk, and returns the function that ends it.
+func (w *workspace) useDisk() (done func()) {
+	w.disk <- struct{}{}
+	return func() { <-w.disk }
 }
 
 // Close discards whatever was staged, and unlocks the scope.
@@ -228,12 +233,4 @@ func (w *workspace) find(typed string) (string, error) {
 		}
 	}
 	return "", unknownName(fault.New("%s is not in %s", typed, w.describe(lockfile.WantsName)), typed, names)
-}
-
-// about puts a skill's name before an error that does not start with it.
-func about(name string, err error) error {
-	if err == nil || strings.HasPrefix(err.Error(), name+" ") || strings.HasPrefix(err.Error(), name+":") {
-		return err
-	}
-	return fmt.Errorf("%s: %w", name, err)
 }

@@ -1,0 +1,50 @@
+package pkgmgr
+
+import (
+	"slices"
+
+	"github.com/skillpm/skillpm/pkgmgr/scope"
+	"github.com/skillpm/skillpm/pkgmgr/txn"
+)
+
+// tell adds a move to what the plan reports.
+func (p *planner) tell(mv *move, changes []txn.Change) {
+	var past scope.Installed
+	if len(mv.past) > 0 {
+		past = mv.past[0]
+	}
+	m := mv.next
+	if m == nil {
+		if entry, wasLocked := p.lock.Skills[mv.name]; wasLocked || len(changes) > 0 {
+			gone := Skill{Name: mv.name, Revision: past.Revision}
+			if wasLocked {
+				gone = p.skillOf(mv.name, entry, nil)
+			}
+			p.plan.Changes = append(p.plan.Changes, Change{Action: Removed, Skill: gone})
+		}
+		return
+	}
+	if m.vetted != nil && m.vetted.Yank != nil {
+		p.plan.Warnings = append(p.plan.Warnings, m.name+" "+m.entry.Version+" has been yanked"+prefixed(": ", m.vetted.Yank.Yank.Reason))
+	}
+	if len(changes) == 0 && !m.changesLock() {
+		p.plan.Unchanged++
+		return
+	}
+	change := Change{Action: Added, Skill: p.skillOf(m.name, m.entry, m.vetted), Upload: m.upload}
+	switch replaces := slices.ContainsFunc(changes, func(c txn.Change) bool { return c.Before != "" }); {
+	case m.locked != nil && m.changesLock():
+		change.Action, change.Previous = Updated, revisionOf(*m.locked)
+	case replaces && mv.past != nil:
+		change.Action, change.Previous = Updated, past.Revision
+	case len(changes) == 0:
+		change.Action = Adopted
+	}
+	if change.Action == Updated && past.Files != nil {
+		change.Files = compareFiles(past.Files, m.installed.Files)
+	}
+	p.plan.Changes = append(p.plan.Changes, change)
+	for _, warning := range m.warnings {
+		p.plan.Warnings = append(p.plan.Warnings, m.name+": "+warning)
+	}
+}

@@ -1,0 +1,45 @@
+package pkgmgr
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/suggest"
+)
+
+// unknownName adds to an error about a name the one that was probably meant,
+// or else those that there are.
+func unknownName(err *fault.Error, name string, known []string) error {
+	if closest, ok := suggest.Closest(name, known); ok {
+		return err.Hint("did you mean %s?", closest)
+	}
+	if len(known) == 0 {
+		return err
+	}
+	return err.Hint("there are: %s", someOf(known))
+}
+
+// someOf lists the first few of many names.
+func someOf(names []string) string {
+	const shown = 12
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}
+
+// about puts a skill's name before an error that does not start with it.
+func about(name string, err error) error {
+	if err == nil || strings.HasPrefix(err.Error(), name+" ") || strings.HasPrefix(err.Error(), name+":") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
