@@ -99,6 +99,9 @@ func (p *planner) editAttributes() error {
 			text += "\n"
 		}
 		text += "# Installed skills keep their bytes in every clone.\n" + attributesRule + "\n"
+		if folder == p.scope.Claude("skills") {
+			text += scope.Packages + "/** -text\n"
+		}
 		if err := p.edit(name, before, []byte(text), txn.Durability(before != nil)); err != nil {
 			return err
 		}

@@ -63,6 +63,9 @@ func (w *workspace) loadOnce(ctx context.Context, m *member, stage bool) error {
 		return err
 	}
 	m.complete(files)
+	if hasParts := len(files.Commands)+len(files.Agents)+len(files.Hooks) > 0; hasParts && len(w.layout.SkillFolders) > 0 && !w.layout.Claude {
+		m.warnings = append(m.warnings, "its commands, subagents and hooks are only for Claude Code, which is not among the agents")
+	}
 	return nil
 }
 

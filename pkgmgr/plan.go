@@ -96,6 +96,8 @@ type Change struct {
 	Previous string `json:"previous,omitempty"`
 	// Files says how an update differs from that.
 	Files FileChanges `json:"files,omitzero"`
+	// Extras lists what it installs outside the folders of skills, such as commands.
+	Extras []string `json:"extras,omitempty"`
 	// Upload says what was converted for claude.ai.
 	Upload *claudeai.Upload `json:"upload,omitempty"`
 }

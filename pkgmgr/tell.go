@@ -43,6 +43,11 @@ func (p *planner) tell(mv *move, changes []txn.Change) {
 	if change.Action == Updated && past.Files != nil {
 		change.Files = compareFiles(past.Files, m.installed.Files)
 	}
+	for _, it := range m.items {
+		if p.layout.Claude && !slices.Contains(p.foldersOf(m.name, true), it.name) {
+			change.Extras = append(change.Extras, p.describe(it.name))
+		}
+	}
 	p.plan.Changes = append(p.plan.Changes, change)
 	for _, warning := range m.warnings {
 		p.plan.Warnings = append(p.plan.Warnings, m.name+": "+warning)

@@ -15,7 +15,7 @@ import (
 
 // This file is what the commands that change a scope share.
 
-const planJSON = "{scope, changes: [{action, name, version, source, signer, capabilities, previous, files}], unchanged, edited, hooks_added, held, skipped, warnings, backups, applied}"
+const planJSON = "{scope, changes: [{action, name, version, source, signer, capabilities, previous, files, extras, upload}], unchanged, edited, hooks_added, held, skipped, warnings, backups, applied}"
 
 func changeFlags() []cli.Flag {
 	return []cli.Flag{

@@ -75,6 +75,9 @@ func (s *session) printDetails(change pkgmgr.Change) {
 	if len(parts) > 0 {
 		s.out.Printf("  %s: %s\n", change.Name, strings.Join(parts, "; "))
 	}
+	if len(change.Extras) > 0 {
+		s.out.Printf("  %s: installs %s\n", change.Name, strings.Join(change.Extras, ", "))
+	}
 	if change.Upload != nil {
 		for _, line := range slices.Concat(change.Upload.Changes, change.Upload.Caveats) {
 			s.out.Printf("  %s: %s\n", change.Name, line)
