@@ -88,7 +88,7 @@ func (e *exam) checkMapLine(path string, number int, line string) {
 }
 
 func (e *exam) checkMentions(path string, number int, line string) {
-	for _, match := range mention().FindAllStringSubmatch(line, -1) {
+	for _, match := range mention().FindAllStringSubmatch(strings.Join(strings.Fields(line), " "), -1) {
 		name := cmp.Or(match[1:]...)
 		if e.has(name) || needsNoFolder(name) {
 			continue

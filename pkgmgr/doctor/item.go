@@ -75,7 +75,7 @@ func (e *exam) loadItem(item *Item) []check.Finding {
 	item.Document, item.sum, item.Name = document, skill.Sum(data), norm.NFC.String(item.Name)
 	item.Text = listing.Entry{Description: document.Description(), WhenToUse: document.Text("when_to_use")}.Text()
 	_, conditional := document.Field("paths")
-	item.Listed = item.Kind != Subagent && !document.Bool("disable-model-invocation") && !(conditional && item.Kind == Skill)
+	item.Listed = item.Kind != Subagent && !document.Bool("disable-model-invocation") && (!conditional || item.Kind == Command)
 
 	findings := e.checkItem(item, data)
 	if item.Kind == Subagent {

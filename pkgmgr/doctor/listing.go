@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/skillpm/skillpm/internal/series"
 	"github.com/skillpm/skillpm/skill/check"
 	"github.com/skillpm/skillpm/skill/listing"
 )
@@ -116,7 +117,7 @@ func (e *exam) checkSimilar() {
 		})
 		if len(twins) > 0 {
 			field, _ := first.Document.Field("description")
-			e.report(similarDescription, first.Path, field.Line, "its description is nearly the same as that of "+few(twins)+", so the model may load the wrong one",
+			e.report(similarDescription, first.Path, field.Line, "its description is nearly the same as that of "+series.Few(twins, 5)+", so the model may load the wrong one",
 				"say in each description when to use that one and not the other")
 		}
 	}

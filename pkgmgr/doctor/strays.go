@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/series"
 	"github.com/skillpm/skillpm/skill"
 	"github.com/skillpm/skillpm/skill/check"
 )
@@ -121,7 +122,7 @@ func (e *exam) checkStraySkills(parent string, folders []string) {
 		e.report(misplaced, filepath.Join(place, skill.DocumentFile), 0, "Claude Code does not load a skill from here",
 			fmt.Sprintf("to use it in this project, run `skillpm install %s`", e.argument(place)))
 	case len(names) > 1:
-		e.report(misplaced, parent, 0, "Claude Code does not load the skills here: "+few(names),
+		e.report(misplaced, parent, 0, "Claude Code does not load the skills here: "+series.Few(names, 5),
 			fmt.Sprintf("to use them in this project, run `skillpm install %s`", e.argument(parent)))
 	}
 }

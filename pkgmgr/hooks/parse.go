@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding"
@@ -173,8 +174,8 @@ func items(container *hujson.Value) []item {
 
 // lastIndex finds a key as JavaScript does: of two, the last counts.
 func lastIndex(members []item, key string) int {
-	for i := len(members) - 1; i >= 0; i-- {
-		if members[i].key == key {
+	for i, member := range slices.Backward(members) {
+		if member.key == key {
 			return i
 		}
 	}

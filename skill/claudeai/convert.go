@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/series"
 	"github.com/skillpm/skillpm/skill"
 )
 
@@ -94,7 +95,7 @@ func (u *Upload) noteCaveats(p *skill.Package) {
 		{"a file that is a zip inside may be refused", office},
 	} {
 		if len(caveat.cases) > 0 {
-			u.Caveats = append(u.Caveats, caveat.text+": "+few(caveat.cases))
+			u.Caveats = append(u.Caveats, caveat.text+": "+series.Few(caveat.cases, 3))
 		}
 	}
 }
@@ -105,12 +106,4 @@ func names(parts []skill.Part) []string {
 		list[i] = part.Name()
 	}
 	return list
-}
-
-func few(cases []string) string {
-	const shown = 3
-	if len(cases) <= shown {
-		return strings.Join(cases, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(cases[:shown], ", "), len(cases)-shown)
 }

@@ -1,14 +1,13 @@
 package secrets
 
 import (
-	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/series"
 	"github.com/skillpm/skillpm/skill"
 )
 
@@ -38,14 +37,6 @@ func Check(tree *skill.Tree) error {
 	if err != nil || len(findings) == 0 {
 		return err
 	}
-	const shown = 10
-	var places []string
-	for _, finding := range findings[:min(len(findings), shown)] {
-		places = append(places, finding.String())
-	}
-	if len(findings) > shown {
-		places = append(places, fmt.Sprintf("and %d more", len(findings)-shown))
-	}
-	return fault.Refuse("there seems to be a secret in %s", strings.Join(places, ", ")).
+	return fault.Refuse("there seems to be a secret in %s", series.Few(findings, 10)).
 		Hint("remove it, or list the file under `exclude` in %s; if it is no secret, write %s on that line", skill.ManifestFile, Marker)
 }

@@ -36,7 +36,9 @@ var loadRules = sync.OnceValues(func() (*ruleSet, error) {
 	if err := reader.Unmarshal(&all); err != nil {
 		return nil, err
 	}
-	common, err := (&config.ViperConfig{AllowList: all.AllowList, Allowlists: all.Allowlists}).Translate()
+	withoutRules := all
+	withoutRules.Rules, withoutRules.MinVersion = nil, ""
+	common, err := withoutRules.Translate()
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Marker, anywhere on a line, declares that line a false alarm. So does
+// Marker declares the line that holds it a false alarm. So does
 // "gitleaks:allow", for repositories that run gitleaks too.
 const Marker = "skillpm:allow-secret"
 
