@@ -30,25 +30,20 @@ type auditee struct {
 // installing any. It does not judge signatures or capabilities by the policy,
 // since a skill is audited in order to decide on those.
 func (m *Manager) Audit(ctx context.Context, typed string, names []string) ([]*audit.Report, error) {
-	// The scope gives the registry for a bare name, and the policy on sources.
-	var choice scope.Choice
-	if _, err := scope.Locate(choice, m.Dir, m.Config.Dir); err != nil {
-		choice.Kind = scope.Personal
-	}
-	w, err := m.openWorkspace(ctx, choice, readOnly)
+	spec, project, err := m.parseOutsideScope(typed)
 	if err != nil {
 		return nil, err
 	}
-	defer w.Close()
-	spec, err := w.parseTyped(typed)
+	s, err := m.openSources(project)
 	if err != nil {
 		return nil, err
 	}
+	defer s.Close()
 	var auditees []*auditee
 	if spec.Kind == source.OCI {
-		auditees, err = w.releaseToAudit(ctx, typed)
+		auditees, err = s.releaseToAudit(ctx, spec)
 	} else {
-		auditees, err = w.skillsToAudit(ctx, spec, names)
+		auditees, err = s.skillsToAudit(ctx, spec, names)
 	}
 	if err != nil {
 		return nil, err
@@ -56,28 +51,21 @@ func (m *Manager) Audit(ctx context.Context, typed string, names []string) ([]*a
 	return m.audit(ctx, auditees)
 }
 
-func (w *workspace) releaseToAudit(ctx context.Context, typed string) ([]*auditee, error) {
-	wanted, err := w.otherVersion(ctx, &member{}, typed)
-	if err != nil {
-		return nil, err
-	}
-	if err := w.vet(ctx, wanted); err != nil {
-		return nil, err
-	}
+func (s *sources) releaseToAudit(ctx context.Context, spec source.Spec) ([]*auditee, error) {
 	// Fetched here, so that a network's failure is not blamed on the skill.
-	fetched, err := w.fetchRelease(ctx, wanted.vetted)
+	_, fetched, err := s.fetchOne(ctx, spec, Selection{})
 	if err != nil {
 		return nil, err
 	}
-	return []*auditee{{name: path.Base(wanted.spec.Location), fetch: func(context.Context) (*source.Fetched, error) { return fetched, nil }}}, nil
+	return []*auditee{{name: path.Base(spec.Location), fetch: func(context.Context) (*source.Fetched, error) { return fetched, nil }}}, nil
 }
 
-func (w *workspace) skillsToAudit(ctx context.Context, spec source.Spec, names []string) ([]*auditee, error) {
+func (s *sources) skillsToAudit(ctx context.Context, spec source.Spec, names []string) ([]*auditee, error) {
 	if spec.IsLocal() {
 		// To read a folder is to contact nobody, so no policy on sources applies.
-		w.releases.Policy = new(policy.Policy)
+		s.releases.Policy = new(policy.Policy)
 	}
-	chosen, namesakes, err := w.choose(ctx, spec, Selection{Skills: names, All: len(names) == 0})
+	chosen, namesakes, err := s.choose(ctx, spec, Selection{Skills: names, All: len(names) == 0})
 	if err != nil {
 		return nil, err
 	}
@@ -126,13 +114,15 @@ func (m *Manager) AuditScope(ctx context.Context, choice scope.Choice) ([]*audit
 func (w *workspace) installedToAudit(name string) *auditee {
 	place, err := w.scope.Follow(name)
 	found := &auditee{name: path.Base(name), dir: place}
-	switch {
+	switch exports := w.scope.Kind == scope.ClaudeAI; {
+	case exports && path.Ext(name) != ".zip":
+		return nil
 	case err != nil:
 		found.dir = filepath.Join(w.scope.Root, filepath.FromSlash(name))
 		found.fetch = func(context.Context) (*source.Fetched, error) { return nil, err }
-	case w.scope.Kind == scope.ClaudeAI && path.Ext(name) == ".zip":
+	case exports:
 		found.fetch = func(context.Context) (*source.Fetched, error) { return source.FromArchive(place) }
-	case w.scope.Kind != scope.ClaudeAI && IsPackage(place):
+	case IsPackage(place):
 		found.fetch = func(context.Context) (*source.Fetched, error) {
 			// An agent can read every file there, whatever a .gitignore says.
 			tree, err := skill.Collect(skill.Dir(place), ".", skill.Rules{Packed: true, Skip: []string{"node_modules", ".venv"}})

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/buildinfo"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/series"
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/pkgmgr"
 	"github.com/skillpm/skillpm/skill"
@@ -63,7 +63,7 @@ func runAudit(s *session) error {
 	} else {
 		err = s.emit(result, func() {
 			for _, report := range reports {
-				s.printAudit(report)
+				s.printAudit(report, len(reports) > 1)
 			}
 			s.out.Printf("Audited %s: %s, %s\n", count(len(reports), "skill"), count(result.Errors, "error"), count(result.Warnings, "warning"))
 		})
@@ -77,7 +77,7 @@ func runAudit(s *session) error {
 			failed = append(failed, report.Name)
 		}
 	}
-	return fault.Refuse("found %s in %s", count(result.Errors, "error"), strings.Join(failed, ", "))
+	return fault.Refuse("found %s in %s", count(result.Errors, "error"), series.Few(failed, 10))
 }
 
 func (s *session) auditReports() ([]*audit.Report, error) {
@@ -101,13 +101,17 @@ func (s *session) auditReports() ([]*audit.Report, error) {
 }
 
 // printAudit prints nothing for a skill that only gives instructions, unless --verbose.
-func (s *session) printAudit(report *audit.Report) {
+func (s *session) printAudit(report *audit.Report, withDir bool) {
 	hosts := slices.DeleteFunc(slices.Clone(report.Hosts), func(host audit.Host) bool { return !host.Contacted && !s.verbose })
 	if len(report.Uses)+len(hosts)+len(report.Findings) == 0 && !s.verbose {
 		return
 	}
 	const scriptsShown = 5
-	s.out.Printf("%s\n", term.Bold.Text(report.Name))
+	if withDir { // names need not be unique
+		s.out.Printf("%s  %s\n", term.Bold.Text(report.Name), term.Dim.Text(report.Dir))
+	} else {
+		s.out.Printf("%s\n", term.Bold.Text(report.Name))
+	}
 	table := s.out.Table()
 	table.Indent = 2
 	for _, capability := range report.Capabilities {

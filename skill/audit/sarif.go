@@ -64,8 +64,8 @@ func SARIF(version string, reports []*Report) Log {
 	for _, rule := range rules() {
 		driver.Rules = append(driver.Rules, sarifRule{rule.id, sarifText{rule.message}})
 	}
-	// SARIF reads brackets in a message as a link.
-	plain := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+	// SARIF reads brackets in a message as a link, and braces as a placeholder.
+	plain := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 	for _, report := range reports {
 		add := func(rule string, level Severity, file string, line int, message, detail string) {
 			if detail != "" {

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net/netip"
@@ -90,7 +91,8 @@ func (s *scan) read(content io.Reader, where place) error {
 	var fence, pending string // pending is a line that a backslash continues
 	for number, first := 1, 1; ; {
 		piece, err := reader.ReadSlice('\n')
-		if err != nil && err != io.EOF && err != bufio.ErrBufferFull {
+		tooLong := errors.Is(err, bufio.ErrBufferFull)
+		if err != nil && err != io.EOF && !tooLong {
 			return err
 		}
 		text := pending + strings.TrimRight(string(piece), "\r\n")
@@ -114,7 +116,7 @@ func (s *scan) read(content io.Reader, where place) error {
 			return nil
 		}
 		pending, first = "", number
-		if err == bufio.ErrBufferFull {
+		if tooLong {
 			pending = text[max(0, len(text)-1024):] // so that a match can straddle two pieces
 		}
 	}
