@@ -27,6 +27,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/web"
 	"github.com/skillpm/skillpm/registry/server/catalog"
 	"github.com/skillpm/skillpm/registry/server/gate"
 	"github.com/skillpm/skillpm/registry/server/site"
@@ -115,6 +116,10 @@ func connect(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The root is read only when a keyless signature arrives, which may be weeks away.
+	if _, err := os.Stat(options.TrustedRoot); err != nil && options.TrustedRoot != "" {
+		return nil, fmt.Errorf("the trusted root: %w", err)
+	}
 	location := store.Folder(filepath.Join(options.DataDir, "storage"))
 	if options.Storage != "" {
 		if location, err = store.S3(options.Storage); err != nil {
@@ -137,7 +142,10 @@ func connect(ctx context.Context, options Options) (*Server, error) {
 	if host == "" && options.URL != nil {
 		host = options.URL.Host
 	}
-	sigstore := &signing.Sigstore{TrustedRoot: options.TrustedRoot, CacheDir: filepath.Join(options.DataDir, "sigstore")}
+	sigstore := func() *signing.Sigstore {
+		cache := filepath.Join(options.DataDir, "sigstore")
+		return &signing.Sigstore{TrustedRoot: options.TrustedRoot, CacheDir: cache, Transport: web.NewClient(nil).Transport}
+	}
 	if s.gate, err = gate.New(s.store, cmp.Or(host, "localhost"), rules, sigstore); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

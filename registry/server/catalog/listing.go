@@ -39,7 +39,7 @@ type Version struct {
 	Evals       string         `json:"evals,omitempty"` // such as "6/6"; "" if no case was run
 	EvalsPassed bool           `json:"evals_passed,omitempty"`
 	Yank        *signing.Yank  `json:"yank,omitempty"`
-	// Problem says why clients will refuse its signatures, if they will.
+	// Problem says why its signatures could not be verified, if they could not.
 	Problem string `json:"problem,omitempty"`
 
 	// Basis stands for the referrers from which this was worked out.

@@ -41,12 +41,13 @@ func Main() int {
 
 func newApp(terminal *term.Terminal) *cli.App {
 	app := &cli.App{
-		Name:           "skillpm-registry",
-		Usage:          "an OCI registry for Agent Skills, with search and web pages",
-		Version:        buildinfo.Version(),
-		ExitErrHandler: func(*cli.Context, error) {},
-		OnUsageError:   misused,
-		Action:         needsCommand,
+		Name:                      "skillpm-registry",
+		Usage:                     "an OCI registry for Agent Skills, with search and web pages",
+		Version:                   buildinfo.Version(),
+		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError:              misused,
+		DisableSliceFlagSeparator: true, // a path may hold a comma
+		Action:                    needsCommand,
 		Commands: []*cli.Command{
 			serveCommand(terminal), tokenCommand(terminal), purgeCommand(terminal), gcCommand(terminal), reindexCommand(terminal),
 		},

@@ -83,7 +83,7 @@ func (g *Gate) OpenFiles(ctx context.Context, repository string, layer ocispec.D
 	}()
 	seekable, inMemory := blob.(io.ReaderAt)
 	if !inMemory {
-		if seekable, err = g.spool(ctx, blob, layer, files); err != nil {
+		if seekable, err = spool(blob, layer, files); err != nil {
 			return nil, err
 		}
 	}
@@ -100,11 +100,7 @@ func (g *Gate) OpenFiles(ctx context.Context, repository string, layer ocispec.D
 
 // spool copies a large archive to a temporary file. A zip is read by seeking,
 // and on S3 every seek would be a request.
-func (g *Gate) spool(ctx context.Context, blob io.Reader, layer ocispec.Descriptor, files *Files) (*os.File, error) {
-	if err := g.slots.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer g.slots.Release(1)
+func spool(blob io.Reader, layer ocispec.Descriptor, files *Files) (*os.File, error) {
 	file, err := os.CreateTemp("", "skillpm-registry-*.skill")
 	if err != nil {
 		return nil, err

@@ -12,9 +12,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/registry/server/store"
@@ -23,8 +24,7 @@ import (
 	"github.com/skillpm/skillpm/signing/policy"
 )
 
-// maxSpooling is how many large archives are fetched from storage at once.
-const maxSpooling = 8
+const sigstoreLifetime = 5 * time.Minute
 
 // Refusal is an error that is the release's fault and not the registry's, and
 // so is fit to show to its publisher.
@@ -40,24 +40,33 @@ type Gate struct {
 	store  *store.Store
 	host   string
 	policy *policy.Policy
-	judge  vet.Judge
-	slots  *semaphore.Weighted
+	trust  *policy.Trust
+
+	newSigstore func() *signing.Sigstore
+	mu          sync.Mutex
+	verifier    *signing.Verifier
+	renewed     time.Time
 }
 
 // New returns the gate of a registry that policies know as host. The signers
 // that rules name are the ones it trusts.
-func New(storage *store.Store, host string, rules *policy.Policy, sigstore *signing.Sigstore) (*Gate, error) {
+func New(storage *store.Store, host string, rules *policy.Policy, newSigstore func() *signing.Sigstore) (*Gate, error) {
 	trust, err := policy.LoadTrust("", rules)
 	if err != nil {
 		return nil, err
 	}
-	return &Gate{
-		store:  storage,
-		host:   host,
-		policy: rules,
-		judge:  vet.Judge{Trust: trust, Verifier: &signing.Verifier{Keys: trust.Keys(), Sigstore: sigstore}},
-		slots:  semaphore.NewWeighted(maxSpooling),
-	}, nil
+	return &Gate{store: storage, host: host, policy: rules, trust: trust, newSigstore: newSigstore}, nil
+}
+
+// judge renews its verifier now and then. A Sigstore loads its root once, which
+// suits a command, but a server must outlive an outage and a change of keys.
+func (g *Gate) judge() vet.Judge {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if time.Since(g.renewed) > sigstoreLifetime {
+		g.verifier, g.renewed = &signing.Verifier{Keys: g.trust.Keys(), Sigstore: g.newSigstore()}, time.Now()
+	}
+	return vet.Judge{Verifier: g.verifier, Trust: g.trust}
 }
 
 // IsVersion reports whether clients take a tag for a version.
@@ -72,7 +81,7 @@ func (g *Gate) Source(repository string) string { return g.host + "/" + reposito
 // TrustedAs returns what the registry's policy calls a signer, or "" if the
 // policy does not name them for this repository.
 func (g *Gate) TrustedAs(repository string, signer signing.Signer) string {
-	if name, trusted := g.judge.Trust.Name(g.Source(repository), signer); trusted {
+	if name, trusted := g.trust.Name(g.Source(repository), signer); trusted {
 		return name
 	}
 	return ""
@@ -124,7 +133,8 @@ func (g *Gate) Vet(ctx context.Context, contents *Contents) (*vet.Vetted, error)
 	if err != nil {
 		return nil, err
 	}
-	vetted, err := g.judge.Vet(contents.Release, g.judge.Weigh(ctx, contents.Release, bundles), signing.Signer{})
+	judge := g.judge()
+	vetted, err := judge.Vet(contents.Release, judge.Weigh(ctx, contents.Release, bundles), signing.Signer{})
 	if err == nil {
 		err = vetted.Agree(contents.Package)
 	}

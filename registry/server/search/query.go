@@ -110,7 +110,7 @@ func queryTerms(query string) []string {
 	var wanted []string
 	for word, kind := range words(query) {
 		if kind == spaced {
-			wanted = append(wanted, singular(word))
+			wanted = append(wanted, stem(word))
 			continue
 		}
 		parts := slices.Collect(pairs(withoutParticle(word)))
@@ -136,8 +136,8 @@ func isParticle(word string) bool {
 // widens the search.
 func withoutParticle(word string) string {
 	for particle := range strings.FieldsSeq(particles) {
-		if stem, ok := strings.CutSuffix(word, particle); ok && utf8.RuneCountInString(stem) >= 2 {
-			return stem
+		if noun, ok := strings.CutSuffix(word, particle); ok && utf8.RuneCountInString(noun) >= 2 {
+			return noun
 		}
 	}
 	return word

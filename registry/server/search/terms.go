@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxTermBytes keeps hashes and encoded data out of the vocabulary.
+// maxTermBytes keeps hashes and encoded data from filling the vocabulary.
 const maxTermBytes = 48
 
 type script int
@@ -79,7 +79,7 @@ func terms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for word, kind := range words(text) {
 			if kind == spaced {
-				if len(word) <= maxTermBytes && !yield(singular(word)) {
+				if !yield(stem(word)) {
 					return
 				}
 				continue
@@ -93,9 +93,10 @@ func terms(text string) iter.Seq[string] {
 	}
 }
 
-// singular lets "notes" find "note". It need not be good English, because the
+// stem lets "notes" find "note". It need not be good English, because the
 // text and the query both pass through it.
-func singular(word string) string {
+func stem(word string) string {
+	word = word[:min(len(word), maxTermBytes)]
 	if len(word) > 3 && word[len(word)-1] == 's' && word[len(word)-2] != 's' {
 		return word[:len(word)-1]
 	}

@@ -140,11 +140,12 @@ func compare(trees [2]*skill.Tree, pair [2]catalog.File) (lines []diffLine, omit
 		return nil, "Only line endings or invisible characters differ.", nil
 	}
 	unified, err := udiff.ToUnifiedDiff("", "", texts[0], udiff.Lines(texts[0], texts[1]), udiff.DefaultContextLines)
+	shift := 0 // how many more lines the new text has had so far
 	for i, hunk := range unified.Hunks {
 		if i > 0 {
 			lines = append(lines, diffLine{Kind: "gap"})
 		}
-		before, after := hunk.FromLine, hunk.ToLine
+		before, after := hunk.FromLine, hunk.FromLine+shift
 		for _, line := range hunk.Lines {
 			shown := diffLine{Kind: "same", Old: before, New: after, Text: strings.TrimSuffix(line.Content, "\n")}
 			switch line.Kind {
@@ -159,6 +160,7 @@ func compare(trees [2]*skill.Tree, pair [2]catalog.File) (lines []diffLine, omit
 			}
 			lines = append(lines, shown)
 		}
+		shift = after - before
 	}
 	return lines, "", err
 }

@@ -17,6 +17,8 @@ import (
 	"net/url"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/skillpm/skillpm/registry/server/catalog"
 	"github.com/skillpm/skillpm/registry/server/store"
 	"github.com/skillpm/skillpm/registry/server/token"
@@ -26,6 +28,10 @@ const (
 	securityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 	skillsPath = "/skills/"
+
+	// maxHeavyVisits bounds the memory and temporary files that diffs and large
+	// archives take. Other pages never wait for them.
+	maxHeavyVisits = 16
 )
 
 // Options say what a Site shows, and to whom.
@@ -42,11 +48,12 @@ type Site struct {
 	Options
 	views   *views
 	origins *http.CrossOriginProtection
+	heavy   *semaphore.Weighted
 }
 
 // New returns a site.
 func New(options Options) *Site {
-	return &Site{Options: options, views: newViews(), origins: http.NewCrossOriginProtection()}
+	return &Site{Options: options, views: newViews(), origins: http.NewCrossOriginProtection(), heavy: semaphore.NewWeighted(maxHeavyVisits)}
 }
 
 // visit is one request for a page.

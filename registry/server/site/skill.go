@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/registry/server/catalog"
+	"github.com/skillpm/skillpm/registry/server/store"
 	"github.com/skillpm/skillpm/registry/vet"
 	"github.com/skillpm/skillpm/signing"
 	"github.com/skillpm/skillpm/skill"
@@ -58,6 +59,12 @@ func (s *Site) skill(v *visit, listing *catalog.Listing, action string) error {
 	about, err := s.subject(v, listing, v.query.Get("version"))
 	if err != nil {
 		return err
+	}
+	if action == "diff" || action != "" && about.Archive.Size > store.MaxRememberedBlob {
+		if s.heavy.Acquire(v.r.Context(), 1) != nil {
+			return &problem{http.StatusServiceUnavailable, "The registry is busy."}
+		}
+		defer s.heavy.Release(1)
 	}
 	return serve(v, about)
 }

@@ -28,7 +28,7 @@ func (s *Store) Purged(ctx context.Context, repository, version string) (digest.
 // reach, until Collect. It belongs inside Turn.Change.
 //
 // Every step can be repeated, so a purge that a crash cut short is completed by
-// purging again, or by Collect.
+// purging again.
 func (s *Store) Purge(ctx context.Context, name, version string, id digest.Digest) error {
 	repository, err := s.repository(ctx, name)
 	if err != nil {

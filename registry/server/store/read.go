@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// maxRememberedBlob is above the archive of nearly every real skill.
-	maxRememberedBlob = 2 << 20
+	// MaxRememberedBlob is the largest blob that is served from memory. Nearly
+	// every real skill is smaller.
+	MaxRememberedBlob = 2 << 20
 	// Readers is how many small files are read at once. On S3 each is a request.
 	Readers = 32
 
@@ -147,7 +148,7 @@ func (s *Store) Blob(ctx context.Context, name string, id digest.Digest) (conten
 		}
 		defer content.Close()
 		size, err := content.Seek(0, io.SeekEnd)
-		if err != nil || size > maxRememberedBlob {
+		if err != nil || size > MaxRememberedBlob {
 			return blob{size: size}, 0, err
 		}
 		if _, err := content.Seek(0, io.SeekStart); err != nil {
