@@ -86,7 +86,8 @@ func TestBrowserSignsInSearchesAndReadsASkill(t *testing.T) {
 	b.holds(`location.pathname == "/skills/acme/glossary"`, `document.cookie == ""`)
 
 	// From here to the skill's page, by keyboard alone.
-	b.goTo(http.StatusOK, chromedp.KeyEvent("/회의"+kb.Enter))
+	// chromedp types the slash even though the page has handled its key.
+	b.goTo(http.StatusOK, chromedp.KeyEvent("/"+kb.Backspace+"회의"+kb.Enter))
 	mentions(t, b.text(), "for “회의”", "meeting-notes")
 	b.goTo(http.StatusOK, chromedp.KeyEvent("/"+kb.Tab+kb.Enter))
 	mentions(t, b.text(), "skillpm install "+r.Host+"/acme/meeting-notes", "scripts/check-actions.sh", "glossary", "The publisher skipped them: a test")

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"crypto/rand"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go/aws/credentials"
 	"github.com/aws/aws-sdk-go/aws/session"
 	"github.com/aws/aws-sdk-go/service/s3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpm/skillpm/internal/testenv"
 	"github.com/skillpm/skillpm/registry/server/servertest"
@@ -96,11 +98,25 @@ func TestRegistryWriterAndReplicaOnS3(t *testing.T) {
 	writer.admin.run("skillpm-registry", "token", "revoke", "root", "--data", writer.Data)
 	waitUntil(t, "the replica refuses the token", func() bool { return root.Get("/v2/").Status == http.StatusUnauthorized })
 
+	// S3 lists a thousand keys at a time, and each of these takes five.
+	var fillers errgroup.Group
+	fillers.SetLimit(8)
+	for i := range 210 {
+		fillers.Go(func() error {
+			release, err := servertest.Skill{Repository: fmt.Sprint("filler/skill-", i)}.Pack()
+			if err != nil {
+				return err
+			}
+			return writer.Publish(release)
+		})
+	}
+	must(t, fillers.Wait())
+
 	// The replica serves on while the writer is down for maintenance.
 	must(t, process.Process.Signal(syscall.SIGTERM))
 	must(t, process.Wait())
 	mentions(t, writer.admin.run("skillpm-registry", append([]string{"gc", "--data", writer.Data}, storage...)...), "3 blobs, 13 MiB")
-	mentions(t, writer.admin.run("skillpm-registry", append([]string{"reindex", "--data", writer.Data}, storage...)...), "2 skills")
+	mentions(t, writer.admin.run("skillpm-registry", append([]string{"reindex", "--data", writer.Data}, storage...)...), "212 skills")
 	replica.searchAndInstall(replica.member())
 	writer.launch(storage...)
 	writer.searchAndInstall(writer.member())

@@ -133,7 +133,9 @@ func TestRegistryFromPublishToPurge(t *testing.T) {
 	r.admin.with("SKILLPM_REGISTRY_TOKEN="+r.newToken("root", "--admin")).run("skillpm-registry", "purge", release, "--reason", "a leaked key")
 	refusedWith(t, r.member().try("skillpm", "install", release), "not found")
 	refusedWith(t, author.try("skillpm", "publish", "skills", "--to", r.Host+"/acme", "--key", "author.key", "--skip-evals", "again"), "was purged")
-	mentions(t, testenv.Contents(t, r.Data)["audit.log"], `"action":"purge","token":"root"`, `"reason":"a leaked key"`)
+	log, err := os.ReadFile(filepath.Join(r.Data, "audit.log"))
+	must(t, err)
+	mentions(t, string(log), `"action":"purge","token":"root"`, `"reason":"a leaked key"`)
 }
 
 func TestRegistryWithOrasAndCosign(t *testing.T) {

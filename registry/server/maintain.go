@@ -17,7 +17,10 @@ func Collect(ctx context.Context, options Options, dryRun bool) (garbage store.G
 				return err
 			}
 		}
-		garbage, err = s.store.Collect(ctx, dryRun)
+		repositories, err := s.catalog.Repositories(ctx)
+		if err == nil {
+			garbage, err = s.store.Collect(ctx, repositories, dryRun)
+		}
 		return err
 	})
 	return garbage, err

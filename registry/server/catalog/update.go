@@ -152,15 +152,43 @@ func (c *Catalog) Recover(ctx context.Context) error {
 	return err
 }
 
+// Repositories walks the storage, and makes sure that the walk missed no skill
+// that is known to be there. Whatever a walk misses would be taken for garbage,
+// and servers that imitate S3 differ most in how they list.
+func (c *Catalog) Repositories(ctx context.Context) ([]string, error) {
+	repositories, err := c.store.Repositories(ctx)
+	if err != nil {
+		return nil, err
+	}
+	walked := map[string]bool{}
+	for _, repository := range repositories {
+		walked[store.Key(repository)] = true
+	}
+	keys, err := c.store.List(ctx, listingsFolder)
+	for _, key := range keys {
+		var known struct{ Repository string }
+		if walked[key] {
+			continue
+		}
+		if _, err := c.store.Get(ctx, listingsFolder+key, &known); err != nil {
+			continue // a damaged listing proves nothing
+		}
+		if _, err := c.store.Tags(ctx, known.Repository); err == nil {
+			return nil, fmt.Errorf("the storage holds %s but leaves it out when it lists its files, so nothing was changed", known.Repository)
+		}
+	}
+	return repositories, err
+}
+
 // Rebuild derives the whole index again, trusting nothing of the old one.
 // Nothing else may write meanwhile.
 func (c *Catalog) Rebuild(ctx context.Context) error {
-	// A crash from here on leaves no "complete", so the next start begins again.
-	if err := c.store.Delete(ctx, completeFile); err != nil {
+	repositories, err := c.Repositories(ctx)
+	if err != nil {
 		return err
 	}
-	repositories, err := c.store.Repositories(ctx)
-	if err != nil {
+	// A crash from here on leaves no "complete", so the next start begins again.
+	if err := c.store.Delete(ctx, completeFile); err != nil {
 		return err
 	}
 	if len(repositories) > 0 {

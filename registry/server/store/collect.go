@@ -22,20 +22,18 @@ type Garbage struct {
 
 // Collect deletes all that no tag leads to: purged releases, pushes that were
 // refused or abandoned, and unfinished uploads. Nothing may write meanwhile,
-// because a push in progress looks just like an abandoned one.
+// because a push in progress looks just like an abandoned one. names must be
+// all that Repositories returns.
 //
 // Distribution's collector would take every signature for an untagged manifest,
 // so the manifests are chosen here, and it is left the blobs.
-func (s *Store) Collect(ctx context.Context, dryRun bool) (Garbage, error) {
+func (s *Store) Collect(ctx context.Context, names []string, dryRun bool) (Garbage, error) {
 	// Distribution's collectors take a registry that was never written to for a broken one.
 	if _, err := s.driver.Stat(ctx, repositoriesRoot); err != nil {
 		return Garbage{}, ignoreNotFound(err)
 	}
-	names, err := s.Repositories(ctx)
-	if err != nil {
-		return Garbage{}, err
-	}
 	var garbage Garbage
+	var err error
 	needed := map[digest.Digest]bool{}
 	unneeded := map[string][]digest.Digest{}
 	// Nothing is deleted until everything has been read without an error.

@@ -2,15 +2,19 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"net/url"
 	"os"
 
+	"github.com/distribution/distribution/v3/registry/storage/driver"
 	_ "github.com/distribution/distribution/v3/registry/storage/driver/filesystem" // registers "filesystem"
 	_ "github.com/distribution/distribution/v3/registry/storage/driver/s3-aws"     // registers "s3"
 
 	"github.com/skillpm/skillpm/internal/fault"
 )
+
+const s3Driver = "s3"
 
 // Location says where a store is.
 type Location struct {
@@ -57,5 +61,15 @@ func S3(address string) (Location, error) {
 		// Other servers seldom have a DNS name for each bucket.
 		settings["regionendpoint"], settings["forcepathstyle"] = endpoint, true
 	}
-	return Location{name: "s3://" + parsed.Host + parsed.Path, driver: "s3", settings: settings}, nil
+	return Location{name: "s3://" + parsed.Host + parsed.Path, driver: s3Driver, settings: settings}, nil
+}
+
+// walkWithinPrefix mends a walk of S3. The driver asks for the keys after the
+// store's own root, which lies outside the folder being walked. Amazon then
+// lists the whole folder, but SeaweedFS lists nothing.
+type walkWithinPrefix struct{ driver.StorageDriver }
+
+func (w walkWithinPrefix) Walk(ctx context.Context, folder string, visit driver.WalkFn, options ...func(*driver.WalkOptions)) error {
+	start := []func(*driver.WalkOptions){driver.WithStartAfterHint(folder + "/")}
+	return w.StorageDriver.Walk(ctx, folder, visit, append(start, options...)...)
 }

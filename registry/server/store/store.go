@@ -56,6 +56,9 @@ func Open(ctx context.Context, location Location, readOnly bool) (*Store, error)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", location, err)
 	}
+	if location.driver == s3Driver {
+		files = walkWithinPrefix{files}
+	}
 	namespace, err := storage.NewRegistry(ctx, files, storage.EnableDelete)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", location, err)
