@@ -44,27 +44,27 @@ func ParseHooks(data []byte) (Hooks, error) {
 	return file.Hooks, nil
 }
 
+// checkGroup reads into maps, since a struct would take "Type" for "type".
 func checkGroup(raw json.RawMessage) error {
-	var group struct {
-		Matcher string
-		Hooks   []struct{ Type, Command, URL, Tool, Prompt string }
+	type object map[string]json.RawMessage
+	text := func(o object, key string) (value string) {
+		_ = json.Unmarshal(o[key], &value) // anything else is as good as absent
+		return value
 	}
-	if json.Unmarshal(raw, &group) != nil || len(group.Hooks) == 0 {
+	var group object
+	var handlers []object
+	if json.Unmarshal(raw, &group) != nil || json.Unmarshal(group["hooks"], &handlers) != nil || len(handlers) == 0 ||
+		group["matcher"] != nil && group["matcher"][0] != '"' {
 		return errors.New(`each entry must have the form {"matcher": "…", "hooks": [{"type": …}]}`)
 	}
-	for _, handler := range group.Hooks {
-		needs, known := map[string][2]string{
-			"command":  {"command", handler.Command},
-			"http":     {"url", handler.URL},
-			"mcp_tool": {"tool", handler.Tool},
-			"prompt":   {"prompt", handler.Prompt},
-			"agent":    {"prompt", handler.Prompt},
-		}[handler.Type]
+	for _, handler := range handlers {
+		kind := text(handler, "type")
+		needs, known := map[string]string{"command": "command", "http": "url", "mcp_tool": "tool", "prompt": "prompt", "agent": "prompt"}[kind]
 		if !known {
-			return fmt.Errorf("%q is not a type of hook: use command, http, mcp_tool, prompt or agent", handler.Type)
+			return fmt.Errorf("%q is not a type of hook: use command, http, mcp_tool, prompt or agent", kind)
 		}
-		if needs[1] == "" {
-			return fmt.Errorf("a hook of type %s needs %q", handler.Type, needs[0])
+		if text(handler, needs) == "" {
+			return fmt.Errorf("a hook of type %s needs %q", kind, needs)
 		}
 	}
 	return nil

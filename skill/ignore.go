@@ -1,7 +1,9 @@
 package skill
 
 import (
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
@@ -42,29 +44,46 @@ func parseIgnore(origin, dir string, lines []string) []ignoreRule {
 		if !strings.Contains(line, "/") {
 			line = "**/" + line
 		}
-		// To git, braces are plain characters, and "x/**" is what is inside x.
-		line = escapeGlob(strings.TrimPrefix(line, "/"), "{}")
-		if strings.HasSuffix(line, "/**") {
-			line += "/*"
+		for strings.Contains(line, "***") {
+			line = strings.ReplaceAll(line, "***", "**")
 		}
-		rule.glob = escapeGlob(dir, "{}[]") + line
+		if strings.HasSuffix(line, "/**") {
+			line += "/*" // what is inside the folder, not the folder
+		}
+		rule.glob = bytewise(gitToGlob().Replace(strings.ReplaceAll(dir, "[", `\[`) + strings.TrimPrefix(line, "/")))
 		rules = append(rules, rule)
 	}
 	return rules
 }
 
-func escapeGlob(text, special string) string {
-	for _, c := range special {
-		text = strings.ReplaceAll(text, string(c), `\`+string(c))
+// gitToGlob respells what git's patterns and doublestar's disagree on: braces
+// are plain, no class matches a slash, and classes have names.
+var gitToGlob = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(
+		`\\`, `\\`, `\[`, `\[`, `\{`, `\{`, `\}`, `\}`, `{`, `\{`, `}`, `\}`,
+		`[]`, `[\]`, `[!]`, `[!/\]`, `[!-`, `[!/\-`, `[!`, `[!/`, `[^]`, `[!/\]`, `[^-`, `[!/\-`, `[^`, `[!/`,
+		`[:digit:]`, `0-9`, `[:lower:]`, `a-z`, `[:upper:]`, `A-Z`, `[:alpha:]`, `a-zA-Z`, `[:alnum:]`, `a-zA-Z0-9`,
+		`[:xdigit:]`, `a-fA-F0-9`, `[:space:]`, ` `, `[:blank:]`, ` `,
+	)
+})
+
+// bytewise makes each byte a character, since to git "?" is one byte.
+func bytewise(text string) string {
+	characters := make([]rune, len(text))
+	for i := range len(text) {
+		characters[i] = rune(text[i])
 	}
-	return text
+	return string(characters)
 }
 
 // ignoredBy returns the origin of the rule that leaves path out, or "". As in
 // git, the last rule that matches decides.
 func ignoredBy(rules []ignoreRule, path string, isDir bool) string {
-	for i := len(rules) - 1; i >= 0; i-- {
-		rule := rules[i]
+	if len(rules) == 0 {
+		return ""
+	}
+	path = bytewise(path)
+	for _, rule := range slices.Backward(rules) {
 		if matched, _ := doublestar.Match(rule.glob, path); matched && (isDir || !rule.dirOnly) {
 			if rule.keep {
 				return ""
