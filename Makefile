@@ -1,13 +1,27 @@
 # The tag leaves out urfave/cli's man-page writer, which every command would pay to load.
 TAGS := urfave_cli_no_docs
 
-.PHONY: build test e2e lint docs clean
+.PHONY: build test faults fuzz e2e lint docs clean
 
 build:
 	go build -tags $(TAGS) -o bin/ ./cmd/...
 
 test:
 	go test ./...
+
+# The long form of each fault test, with 1,000 kills.
+faults:
+	go test -count 1 -timeout 60m ./pkgmgr ./pkgmgr/source/git -long
+
+# Each Fuzz function whose name matches FUZZ, in turn.
+FUZZ ?= .
+FUZZTIME ?= 10m
+fuzz:
+	@git grep --untracked -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		echo "$$name" | grep -Eq '$(FUZZ)' || continue; \
+		echo "== $$name"; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
 
 # Needs the outside programs that .ci/run installs.
 e2e:

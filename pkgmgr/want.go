@@ -101,7 +101,7 @@ func (w *workspace) outside(spec source.Spec) (string, error) {
 		return spec.Location, nil // not even looked at: it could be a network share
 	}
 	resolved, err := scope.RealPath(spec.Location)
-	if err != nil || scope.Within(w.scope.Project, resolved) {
+	if err != nil || scope.InProject(w.scope.Project, resolved) {
 		return "", err
 	}
 	return resolved, nil

@@ -12,7 +12,7 @@ const maxLinks = 16
 var errOutside = errors.New("it points outside the source")
 
 // Resolve follows the links in name, one element at a time, and returns where
-// it leads. It looks at nothing outside the folder.
+// it leads. It looks at nothing outside the folder, or in .git or .env.
 func Resolve(folder Folder, name string) (string, Entry, error) {
 	at, links := ".", 0
 	for rest := name; rest != ""; {
@@ -21,6 +21,9 @@ func Resolve(folder Folder, name string) (string, Entry, error) {
 		next := path.Join(at, element)
 		if next == ".." || strings.ContainsAny(element, `\:`) {
 			return "", Entry{}, errOutside
+		}
+		if strings.EqualFold(element, ".git") || strings.EqualFold(element, ".env") {
+			return "", Entry{}, errors.New("it points into " + element + ", which may hold secrets")
 		}
 		entry, err := folder.Stat(next)
 		if err != nil {
@@ -57,11 +60,6 @@ func resolveFile(folder Folder, name string) (string, Entry, error) {
 		return "", entry, err
 	case !entry.Mode.IsRegular():
 		return "", entry, errors.New("it points to something other than a file")
-	}
-	for element := range strings.SplitSeq(target, "/") {
-		if strings.EqualFold(element, ".git") || strings.EqualFold(element, ".env") {
-			return "", entry, errors.New("it points into " + element + ", which may hold secrets")
-		}
 	}
 	return target, entry, nil
 }

@@ -106,19 +106,18 @@ func (s *Scope) Follow(name string) (string, error) {
 	if err != nil || s.Kind == Personal {
 		return target, err
 	}
-	var place string
-	inside, err := filepath.Rel(s.Root, target)
-	switch folders := strings.Split(strings.ToLower(inside), string(filepath.Separator)); {
-	case err != nil || !filepath.IsLocal(inside):
-		place = "outside the project"
-	case slices.Contains(folders, ".git"):
-		place = "in git's own folder"
-	case slices.Contains(folders, skill.StateFolder) && name != RecordName:
-		place = "in skillpm's own folder"
-	default:
+	if InProject(s.Root, target) || name == RecordName && filepath.Dir(target) == s.State() {
 		return target, nil
 	}
-	return "", fault.Refuse("%s leads to %s, %s", name, target, place).Hint("replace the link with a real file or folder")
+	return "", fault.Refuse("%s leads to %s, outside the project", name, target).Hint("replace the link with a real file or folder")
+}
+
+// InProject is Within, but git's folder and skillpm's own do not count: they
+// are the user's, not part of what was cloned.
+func InProject(root, path string) bool {
+	relative, err := filepath.Rel(root, path)
+	folders := strings.Split(strings.ToLower(relative), string(filepath.Separator))
+	return err == nil && filepath.IsLocal(relative) && !slices.Contains(folders, ".git") && !slices.Contains(folders, skill.StateFolder)
 }
 
 // Within reports whether path is dir or lies beneath it.
