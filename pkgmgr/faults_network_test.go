@@ -234,7 +234,7 @@ func TestADamagedCacheEntryIsFetchedAgain(t *testing.T) {
 func TestCommandsAtOnceShareACache(t *testing.T) {
 	forEachRemote(t, func(t *testing.T, r *remote) {
 		commands := 32
-		if r.kind == "git" && !*long {
+		if r.kind != "registry" && !*long {
 			commands = 4
 		}
 		for name, spoil := range map[string]func(){"empty": func() { r.emptyCache(t) }, "damaged": func() { r.damageCache(t, reword) }} {

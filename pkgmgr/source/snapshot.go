@@ -56,8 +56,10 @@ func (f *Fetcher) snapshot(tree *skill.Tree, pin lockfile.Entry) (*Fetched, erro
 	return fetched, nil
 }
 
-// Forget drops the snapshot of an entry, and reports whether there was one. If
-// what Restore gave does not match the lock, the cache may be to blame.
+// Forget makes Restore replace the snapshot of an entry, and reports whether
+// there is one. If what Restore gave does not match the lock, the cache may be
+// to blame. The file stays until then, since other commands may be using it.
 func (f *Fetcher) Forget(entry lockfile.Entry) bool {
-	return os.Remove(f.snapshotPath(entry)) == nil
+	f.forgotten.Store(snapshotKey(entry), true)
+	return f.hasSnapshot(entry)
 }

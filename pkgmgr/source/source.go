@@ -87,6 +87,7 @@ type Fetcher struct {
 	refs      memo[[]git.Ref]
 	histories memo[*git.Repository]
 	expected  map[string][]lockfile.Entry // by repository and commit
+	forgotten sync.Map                    // the keys of snapshots that may be damaged
 
 	mu      sync.Mutex
 	closers []func() error
@@ -133,8 +134,10 @@ func (f *Fetcher) Open(ctx context.Context, spec Spec) (Source, error) {
 // caller checks them against the content hash. For a local source, spec gives
 // the path.
 func (f *Fetcher) Restore(ctx context.Context, spec Spec, entry lockfile.Entry) (*Fetched, error) {
-	if fetched, err := FromArchive(f.snapshotPath(entry)); err == nil {
-		return fetched, nil
+	if _, forgotten := f.forgotten.Load(snapshotKey(entry)); !forgotten {
+		if fetched, err := FromArchive(f.snapshotPath(entry)); err == nil {
+			return fetched, nil
+		}
 	}
 	var from Source
 	var err error
