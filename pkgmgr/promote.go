@@ -196,6 +196,9 @@ func (p *promoter) approve(ctx context.Context, one *Promoted) error {
 // existingCopy returns the copy if the registry has it already, and refuses if
 // something else has its version.
 func (p *promoter) existingCopy(ctx context.Context, one *Promoted) (*release.Release, error) {
+	if remote, err := p.target.Registry.Repository(one.Repository); err == nil {
+		ctx = remote.ForPush(ctx)
+	}
 	if one.packed != nil {
 		return publishedAlready(ctx, p.target, one.Repository, one.packed)
 	}

@@ -87,6 +87,9 @@ func (m *Manager) Publish(ctx context.Context, dirs []string, options PublishOpt
 		return nil, err
 	}
 	err = each(ctx, m, "Comparing", networkWorkers, all, func(ctx context.Context, p *Published) error {
+		if remote, err := reader.Registry.Repository(p.Repository); err == nil && !options.DryRun {
+			ctx = remote.ForPush(ctx)
+		}
 		existing, err := publishedAlready(ctx, reader, p.Repository, p.packed)
 		if existing != nil {
 			p.Unchanged, p.Manifest = true, existing.Manifest

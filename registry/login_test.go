@@ -55,7 +55,16 @@ func TestParallelRequestsAreChallengedOnce(t *testing.T) {
 			if requests := server.TakeRequests(); countPrefix(requests, "GET /v2/") != repositories+1 {
 				t.Errorf("made the requests %q", requests)
 			}
-			check(t, must(client.Repository(server.Host+"/notes")).Push(t.Context(), newArtifact("1.0.0"), config, bytes.NewReader(archive)))
+
+			repository := must(client.Repository(server.Host + "/notes"))
+			if _, err := repository.Manifest(repository.ForPush(t.Context()), "1.0.0"); !errors.Is(err, registry.ErrNotFound) {
+				t.Error(err)
+			}
+			server.TakeRequests()
+			check(t, repository.Push(t.Context(), newArtifact("1.0.0"), config, bytes.NewReader(archive)))
+			if requests := server.TakeRequests(); countPrefix(requests, "GET /token") > 0 {
+				t.Errorf("the push fetched another token: %q", requests)
+			}
 		})
 	}
 }

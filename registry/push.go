@@ -7,6 +7,7 @@ import (
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/errgroup"
+	"oras.land/oras-go/v2/registry/remote/auth"
 )
 
 // Push uploads an artifact's config and archive, and then its manifest, by
@@ -41,4 +42,11 @@ func (r *Repository) pushBlobs(ctx context.Context, uploads ...upload) error {
 		})
 	}
 	return group.Wait()
+}
+
+// ForPush returns a context in which reads ask for the right to push as well.
+// A registry may hide a repository that does not exist yet from a mere reader,
+// and the one token then serves the push too.
+func (r *Repository) ForPush(ctx context.Context) context.Context {
+	return auth.AppendRepositoryScope(ctx, r.remote.Reference, auth.ActionPull, auth.ActionPush)
 }
