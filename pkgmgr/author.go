@@ -13,6 +13,7 @@ import (
 	"github.com/skillpm/skillpm/eval"
 	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/skill"
 	"github.com/skillpm/skillpm/skill/check"
 )
@@ -77,12 +78,7 @@ func (m *Manager) Init(path, description string) (NewSkill, error) {
 	return made, nil
 }
 
-func (m *Manager) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(m.Dir, path)
-}
+func (m *Manager) absolute(path string) string { return ospath.Absolute(m.Dir, path) }
 
 // skillDir returns the absolute folder that path names: itself, or that of a SKILL.md.
 func (m *Manager) skillDir(path string) (string, error) {

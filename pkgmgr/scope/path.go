@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/skill"
 )
@@ -102,7 +103,7 @@ func (s *Scope) Folder(name string) (string, error) {
 // Follow returns where name leads, whether or not anything is there. Only the
 // personal scope, which no clone can write, may lead outside its root.
 func (s *Scope) Follow(name string) (string, error) {
-	target, err := RealPath(absolute(s.Root, filepath.FromSlash(name)))
+	target, err := RealPath(ospath.Absolute(s.Root, filepath.FromSlash(name)))
 	if err != nil || s.Kind == Personal {
 		return target, err
 	}
@@ -150,7 +151,7 @@ func RealPath(path string) (string, error) {
 			return "", err
 		}
 		// Cleaning a dangling target can turn it into a path that exists.
-		at, absent, links = filepath.Join(absolute(parent, target), absent), "", links+1
+		at, absent, links = filepath.Join(ospath.Absolute(parent, target), absent), "", links+1
 	}
 	return "", fmt.Errorf("%s leads through too many links", path)
 }

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/skill"
 )
@@ -75,7 +76,7 @@ func Locate(choice Choice, dir, configDir string) (*Scope, error) {
 		}
 		s.Project = s.Root
 	case Personal:
-		s.claude = filepath.ToSlash(absolute(dir, cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))))
+		s.claude = filepath.ToSlash(ospath.Absolute(dir, cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))))
 		s.Root, err = RealPath(configDir)
 	case ClaudeAI:
 		err = s.locateExport(choice.Dir, dir, realHome)
@@ -86,7 +87,7 @@ func Locate(choice Choice, dir, configDir string) (*Scope, error) {
 }
 
 func (s *Scope) locateExport(chosen, dir, home string) (err error) {
-	if s.Root, err = RealPath(absolute(dir, cmp.Or(chosen, DefaultExportDir))); err != nil {
+	if s.Root, err = RealPath(ospath.Absolute(dir, cmp.Or(chosen, DefaultExportDir))); err != nil {
 		return err
 	}
 	if s.Project = projectRoot(dir, home); chosen == "" && !Within(s.Project, s.Root) {
@@ -113,13 +114,6 @@ func projectRoot(dir, home string) string {
 		}
 	}
 	return dir
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 // State returns the folder for the scope's lock, staging, record and backups.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/skill"
 )
@@ -112,10 +113,7 @@ func parsePath(text string, in Context) (Spec, error) {
 		}
 		location = home + rest
 	}
-	if !filepath.IsAbs(location) {
-		location = filepath.Join(in.Dir, location)
-	}
-	location = filepath.Clean(location)
+	location = ospath.Absolute(in.Dir, location)
 	if strings.EqualFold(filepath.Base(location), skill.DocumentFile) {
 		location = filepath.Dir(location)
 	}
