@@ -2,6 +2,10 @@ module github.com/skillpm/skillpm
 
 go 1.26.0
 
+// Treat a Windows junction as the link that it is. Otherwise
+// filepath.EvalSymlinks says that nothing exists beneath one.
+godebug winsymlink=0
+
 require (
 	github.com/Masterminds/semver/v3 v3.5.0
 	github.com/aymanbagabas/go-udiff v0.4.2
