@@ -3,7 +3,6 @@ package txn
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -171,10 +170,15 @@ func (t *Txn) rename(from, to string) error {
 			return err
 		}
 	}
-	if err := robustio.Rename(from, to); err != nil {
-		return fmt.Errorf("cannot move %s to %s: %w", from, to, errors.Unwrap(err))
+	err := robustio.Rename(from, to)
+	if err == nil {
+		return nil
 	}
-	return nil
+	failure := fault.New("cannot move %s to %s: %w", from, to, errors.Unwrap(err))
+	if !removesOpenFiles {
+		return failure.Hint("close any editor or terminal that is using it, and run the command again")
+	}
+	return failure
 }
 
 func (t *Txn) step() {
