@@ -71,7 +71,7 @@ func Locate(choice Choice, dir, configDir string) (*Scope, error) {
 	s := &Scope{Kind: cmp.Or(choice.Kind, Project), Home: home, claude: ".claude"}
 	switch s.Kind {
 	case Project:
-		if s.Root = projectRoot(dir, realHome); s.Root == realHome {
+		if s.Root = projectRoot(dir, realHome); isHome(s.Root, realHome) {
 			return nil, fault.Usage("your home folder is not a project").Hint("pass -g for your personal skills, or go to a project")
 		}
 		s.Project = s.Root
@@ -93,7 +93,7 @@ func (s *Scope) locateExport(chosen, dir, home string) (err error) {
 	if s.Project = projectRoot(dir, home); chosen == "" && !Within(s.Project, s.Root) {
 		return fault.Refuse("%s is a link to %s, outside the project", DefaultExportDir, s.Root).Hint("pass --dir to use that folder")
 	}
-	if s.Project == home {
+	if isHome(s.Project, home) {
 		s.Project = s.Root
 	}
 	return nil
@@ -104,7 +104,7 @@ func (s *Scope) locateExport(chosen, dir, home string) (err error) {
 // whose .claude folder is the personal scope.
 func projectRoot(dir, home string) string {
 	for _, marker := range []string{lockfile.WantsName, ".git"} {
-		for at := dir; at != home; at = filepath.Dir(at) {
+		for at := dir; !isHome(at, home); at = filepath.Dir(at) {
 			if _, err := os.Lstat(filepath.Join(at, marker)); err == nil {
 				return at
 			}
@@ -114,6 +114,16 @@ func projectRoot(dir, home string) string {
 		}
 	}
 	return dir
+}
+
+// isHome also knows home by another spelling, as after `cd /users/me` on macOS.
+func isHome(dir, home string) bool {
+	if skill.Fold(dir) != skill.Fold(home) {
+		return false
+	}
+	dirInfo, _ := os.Stat(dir)
+	homeInfo, _ := os.Stat(home)
+	return dir == home || os.SameFile(dirInfo, homeInfo)
 }
 
 // State returns the folder for the scope's lock, staging, record and backups.
