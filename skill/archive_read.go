@@ -3,6 +3,7 @@ package skill
 import (
 	"archive/tar"
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -173,13 +174,14 @@ func (a *Archive) readTar(r io.ReaderAt, size int64) error {
 		a.spool = spool.Name()
 	}
 	var end int64
+	buffered := bufio.NewWriter(spool)
 	unpacked := &io.LimitedReader{R: unzipped, N: MaxArchiveBytes}
 	for reader := tar.NewReader(unpacked); ; {
 		header, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			// The checksum comes after the last entry. Zeros may pad it, as on a tape.
 			if _, err = io.Copy(io.Discard, unpacked); unpacked.N > 0 && (err == nil || errors.Is(err, gzip.ErrHeader)) {
-				return nil
+				return buffered.Flush()
 			}
 		}
 		switch {
@@ -203,11 +205,15 @@ func (a *Archive) readTar(r io.ReaderAt, size int64) error {
 			mode, content = fs.ModeSymlink, strings.NewReader(up+header.Linkname)
 		}
 		start := end
-		length, err := io.Copy(spool, content)
+		err = eachChunk(content, func(chunk []byte) error {
+			end += int64(len(chunk))
+			_, err := buffered.Write(chunk)
+			return err
+		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", header.Name, err)
 		}
-		end += length
+		length := end - start
 		open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(spool, start, length)), nil }
 		if err := a.add(header.Name, mode, length, open); err != nil {
 			return err

@@ -20,6 +20,10 @@ func (d *Document) parseFrontmatter(front string) {
 	if err != nil {
 		fault, _ := errors.AsType[*yamlfile.Error](err)
 		line := max(fault.Line, 2)
+		if fault.PastLimit() { // quoting would hide from skillpm what Claude Code reads
+			d.add("invalid-yaml", line, Misread, "the frontmatter cannot be checked: %s", fault.Cause)
+			return
+		}
 		if root, err = yamlfile.Parse("", []byte(forgive(front))); err != nil {
 			d.add("invalid-yaml", line, Misread, "Claude Code would drop the whole frontmatter: %s", fault.Cause)
 			return

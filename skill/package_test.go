@@ -97,6 +97,7 @@ func TestPackagesThatAreRefused(t *testing.T) {
 		{files{DocumentFile: plainDocument, "a.png": "version https://git-lfs.github.com/spec/v1\n"}, "a.png: it is a Git LFS pointer"},
 		{files{DocumentFile: plainDocument, ManifestFile: "commands: [../x.md]"}, "not in the package"},
 		{files{DocumentFile: plainDocument, ManifestFile: "commands: [a/x.md, b/X.md]", "a/x.md": "", "b/X.md": ""}, "under one name"},
+		{withFields("x: " + strings.Repeat("[", 40) + strings.Repeat("]", 40)), "cannot be checked: it nests deeper"},
 		{withHooks("{\n,"), "line 2 is not JSON"},
 		{withHooks(hooksRunning("")), `needs "command"`},
 		{withHooks(`{"hooks": {"Stop": [{"Hooks": [{"type": "command", "command": "x"}]}]}}`), "must have the form"},

@@ -21,6 +21,7 @@ const (
 	MaxDepth = 32
 	MaxKeys  = 10_000 // in one mapping
 	MaxNodes = 400_000
+	maxItems = MaxNodes / 2
 )
 
 // Error is a fault at a place in a file. Line is 0 if it is not known.
@@ -36,6 +37,9 @@ func (e *Error) Error() string {
 	}
 	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
 }
+
+// PastLimit reports whether the file may be valid, but is too much to read.
+func (e *Error) PastLimit() bool { return strings.Contains(e.Cause, " than the limit of ") }
 
 // Read returns the bytes of the file at path, if it is within MaxBytes.
 func Read(path string) ([]byte, error) {
@@ -61,6 +65,9 @@ func Parse(name string, data []byte) (*yaml.Node, error) {
 	if len(data) > MaxBytes {
 		return nil, tooLarge(name)
 	}
+	if countItems(data) > maxItems {
+		return nil, &Error{File: name, Cause: fmt.Sprintf("it has more than the limit of %d lines and list items", maxItems)}
+	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -83,6 +90,15 @@ func Parse(name string, data []byte) (*yaml.Node, error) {
 		}
 		root = node
 	}
+}
+
+// countItems counts what can start a value, or a key and its value. Values can
+// be measured only once all are in memory, at 200 bytes each; this comes first.
+func countItems(data []byte) (count int) {
+	for _, start := range []string{"\n", "\r", "\u0085", "\u2028", "\u2029", ",", "[", "{", "- ", "? ", "-\t", "?\t"} {
+		count += bytes.Count(data, []byte(start))
+	}
+	return count
 }
 
 // explainSyntax first looks for what comes along when YAML is pasted from a
@@ -148,6 +164,7 @@ var rewordings = [][2]string{
 	{`(?s)^cannot unmarshal .* into \*?(int|float).*`, `a number is needed here`},
 	{`(?s)^cannot unmarshal !!(map|seq).* into string`, `a single value is needed here`},
 	{`(?s)^cannot unmarshal .*`, `"key: value" lines are needed here`},
+	{`^exceeded max depth of (\d+)`, `it nests deeper than the limit of $1 levels`},
 	{`^found character that cannot start any token`, `a tab as indentation, or a value that needs quotes`},
 	{`^mapping values are not allowed in this context`, `a value with ": " in it needs quotes, or the indentation is off`},
 	{`^(invalid|incomplete).* UTF-8 .*|^control characters are not allowed`, `it is not UTF-8 text; save it as UTF-8`},
