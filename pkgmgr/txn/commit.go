@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/rogpeppe/go-internal/robustio"
@@ -159,6 +160,9 @@ func (t *Txn) moveAside(s swap) error {
 	err := t.rename(s.target, s.old)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s.changed()
+	}
+	if errors.Is(err, syscall.EXDEV) {
+		return fault.New("%w", err).Hint("a folder from a container's image cannot be renamed; move it away with mv, and try again")
 	}
 	return err
 }
