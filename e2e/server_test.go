@@ -193,6 +193,23 @@ func TestRegistryWithOrasAndCosign(t *testing.T) {
 	mentions(t, strict.Get("/skills/acme/glossary").Body, "<b>author</b>")
 }
 
+func TestRegistryTakesWhatIsPromotedToIt(t *testing.T) {
+	vendor := startSkillRegistry(t)
+	u := vendor.member()
+	vendor.publishSamples(u)
+	u.run("skillpm", "keygen", "--out", "security")
+	u.run("skillpm", "trust", "add", vendor.Host+"/**", "--key", "author.pub")
+	testenv.WriteFiles(t, u.Dir, map[string]string{"policy.yaml": "allow: [{source: '**', approvers: [{key: security.pub}]}]\n"})
+	company := startSkillRegistry(t, "--policy", filepath.Join(u.Dir, "policy.yaml"))
+	company.logIn(u)
+
+	promote := []string{"promote", vendor.Host + "/acme/meeting-notes", "--to", company.Host + "/acme", "--yes", "--key"}
+	refusedWith(t, u.try("skillpm", append(promote, "author.key")...), "allow.approvers")
+	u.run("skillpm", append(promote, "security.key")...)
+	company.searchAndInstall(company.member())
+	mentions(t, company.Get("/skills/acme/meeting-notes").Body, "Approved by", "<b>security</b>", `href="/skills/acme/glossary"`)
+}
+
 func TestRegistryWithTheSkillsCLI(t *testing.T) {
 	r := startSkillRegistry(t, "--public")
 	r.publishSamples(r.member())
