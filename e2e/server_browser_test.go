@@ -33,7 +33,7 @@ func startBrowser(t *testing.T) browser {
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it will not start as root otherwise
 	}
-	for _, flag := range strings.Fields("disable-quic disable-background-networking disable-component-update disable-sync") {
+	for flag := range strings.FieldsSeq("disable-quic disable-background-networking disable-component-update disable-sync") {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)

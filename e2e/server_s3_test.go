@@ -41,7 +41,7 @@ func startS3(t *testing.T) string {
 		"-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
 		"-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-s3.port=" + portOf(endpoint),
 	}
-	for _, flag := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc") {
+	for flag := range strings.FieldsSeq("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc") {
 		flags = append(flags, "-"+flag+"="+portOf(freeAddress(t)))
 	}
 	endpoint = "http://" + endpoint

@@ -203,7 +203,7 @@ func TestRegistryTakesWhatIsPromotedToIt(t *testing.T) {
 	company := startSkillRegistry(t, "--policy", filepath.Join(u.Dir, "policy.yaml"))
 	company.logIn(u)
 
-	promote := []string{"promote", vendor.Host + "/acme/meeting-notes", "--to", company.Host + "/acme", "--yes", "--key"}
+	promote := []string{"promote", vendor.Host + "/acme/meeting-notes", "--to", company.Host + "/acme", "--key"}
 	refusedWith(t, u.try("skillpm", append(promote, "author.key")...), "allow.approvers")
 	u.run("skillpm", append(promote, "security.key")...)
 	company.searchAndInstall(company.member())

@@ -45,7 +45,8 @@ func TestPurgeAndCollectRemoveASecretAndNothingElse(t *testing.T) {
 	only := f.publish(Skill{Repository: "acme/only", Body: "hunter2"})
 	must(t, f.PutManifest("acme/notes", "stable", leaked.Artifact.Manifest))
 	must(t, f.PushBlobs("acme/abandoned", []byte("hunter2")))
-	f.Do(http.MethodPatch, f.Do(http.MethodPost, "/v2/acme/notes/blobs/uploads/", nil).Header.Get("Location"), []byte("hunter2"))
+	unfinished := f.Do(http.MethodPost, "/v2/acme/notes/blobs/uploads/", nil).Header.Get("Location")
+	expect(t, f.Do(http.MethodPatch, unfinished, []byte("hunter2")), http.StatusAccepted)
 	for _, path := range readsOf(leaked) {
 		expect(t, f.Get(path), http.StatusOK)
 	}

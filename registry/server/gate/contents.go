@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -63,8 +64,8 @@ type Files struct {
 
 // Close releases the archive. Nothing was written that could be lost.
 func (f *Files) Close() {
-	for i := len(f.cleanUp) - 1; i >= 0; i-- {
-		_ = f.cleanUp[i]()
+	for _, step := range slices.Backward(f.cleanUp) {
+		_ = step()
 	}
 }
 

@@ -128,7 +128,7 @@ func (s *Site) overview(v *visit, about subject) error {
 	if !version.Signer.IsZero() {
 		page.Signer = new(named(version.Signer))
 	}
-	for _, approver := range about.Detail.Approvers {
+	for _, approver := range about.Approvers {
 		page.Approvers = append(page.Approvers, named(approver))
 	}
 	if about.Statement != nil && about.Statement.Release != nil {
