@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"archive/zip"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/url"
@@ -108,4 +109,19 @@ func unzip(t *testing.T, archive, name string) string {
 	data, err := fs.ReadFile(files, name)
 	must(t, err)
 	return string(data)
+}
+
+func TestADiffNumbersTheLinesOfEachSide(t *testing.T) {
+	t.Parallel()
+	f := start(t, server.Options{})
+	var lines string
+	for n := range 40 {
+		lines += fmt.Sprintln("line", n+1)
+	}
+	edited := strings.NewReplacer("line 2\n", "line 2\nnew\nnew\n", "line 7\n", "", "line 30\n", "thirty\n").Replace(lines)
+	f.publish(Skill{Repository: "acme/notes", Files: map[string]string{"list.txt": lines, "ends.txt": "a\n", "logo.png": "\x00a"}})
+	f.publish(Skill{Repository: "acme/notes", Version: "2.0.0", Files: map[string]string{"list.txt": edited, "ends.txt": "a\r\n", "logo.png": "\x00b"}})
+	expect(t, f.Get("/skills/acme/notes/-/diff"), http.StatusOK,
+		"<th>8</th><th>9</th><td>line 8<", "<th></th><th>31</th><td>thirty<", "<th>33</th><th>34</th><td>line 33<",
+		"Only line endings", "not text")
 }

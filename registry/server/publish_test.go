@@ -1,8 +1,10 @@
 package server_test
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -18,6 +20,7 @@ import (
 	"github.com/skillpm/skillpm/registry/server/servertest"
 	"github.com/skillpm/skillpm/registry/server/token"
 	"github.com/skillpm/skillpm/signing"
+	"github.com/skillpm/skillpm/skill"
 )
 
 func TestOfConcurrentPublishesOfOneVersionOneWins(t *testing.T) {
@@ -257,4 +260,21 @@ func TestEveryWriteIsInTheAuditLog(t *testing.T) {
 	must(t, os.Mkdir(file, 0o700))
 	expect(t, ci.PutManifest("acme/notes", "stable", release.Artifact.Manifest), http.StatusInternalServerError)
 	expect(t, ci.Get("/v2/acme/notes/manifests/stable"), http.StatusNotFound)
+}
+
+func TestTheLimitOnABlobCountsAllItsChunks(t *testing.T) {
+	t.Parallel()
+	f := start(t, server.Options{})
+	location := f.Do(http.MethodPost, "/v2/acme/notes/blobs/uploads/", nil).Header.Get("Location")
+	location = f.Do(http.MethodPatch, location, []byte("x")).Header.Get("Location")
+
+	// It is refused on its declared length, so the body need never be sent.
+	connection, err := net.Dial("tcp", strings.TrimPrefix(f.URL, "http://"))
+	must(t, err)
+	defer connection.Close()
+	fmt.Fprintf(connection, "PATCH %s HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", location, f.Token, skill.MaxArchiveBytes)
+	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
+	must(t, err)
+	defer response.Body.Close()
+	equal(t, response.StatusCode, http.StatusRequestEntityTooLarge)
 }

@@ -3,7 +3,7 @@
 // All of it is derived. The writer works it out from each release as that is
 // published, and keeps it in storage:
 //
-//	/skillpm/index/v1/listings/KEY            a [Listing], with its text to search
+//	/skillpm/index/v1/listings/KEY            a [Listing], with its words to search
 //	/skillpm/index/v1/details/KEY/MANIFEST    a [Detail]
 //	/skillpm/index/v1/complete                written last, by [Catalog.Rebuild]
 //
@@ -40,7 +40,7 @@ const (
 // record is a listing as it is stored.
 type record struct {
 	*Listing
-	Text string `json:"text"`
+	Profile search.Profile `json:"profile"`
 }
 
 // Catalog is the skills of one registry. It is safe for concurrent use.
@@ -70,7 +70,7 @@ func (c *Catalog) Len() int {
 	return len(c.listings)
 }
 
-// Listing returns a repository's skill, or nil if it has no version.
+// Listing returns a repository's skill, or nil if it is incomplete.
 func (c *Catalog) Listing(repository string) *Listing {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -101,6 +101,8 @@ func (c *Catalog) Detail(ctx context.Context, repository string, version *Versio
 	return store.Remember(ctx, c.store, repository, "detail "+string(version.Manifest), func(ctx context.Context) (*Detail, int, error) {
 		detail := new(Detail)
 		size, err := c.store.Get(ctx, detailFile(repository, version), detail)
+		size -= len(detail.Text)
+		detail.Text = "" // no page shows it
 		return detail, size, err
 	})
 }
@@ -153,8 +155,8 @@ func (c *Catalog) load(ctx context.Context, key string) (found bool, err error) 
 		return false, nil
 	case err != nil:
 		return false, err
-	case stored.Listing == nil || len(stored.Versions) == 0:
-		return false, fmt.Errorf("the listing %s is %w: it has no version", key, store.ErrDamaged)
+	case stored.Listing == nil || len(stored.Versions) == 0 || stored.Profile.Terms == "":
+		return false, fmt.Errorf("the listing %s is %w: it is incomplete", key, store.ErrDamaged)
 	}
 	c.show(stored)
 	return true, nil
@@ -162,9 +164,7 @@ func (c *Catalog) load(ctx context.Context, key string) (found bool, err error) 
 
 func (c *Catalog) show(stored record) {
 	listing := stored.Listing
-	c.index.Put(listing.Repository, search.Document{
-		Name: listing.Name(), Namespace: listing.Namespace(), Description: listing.Description, Text: stored.Text,
-	})
+	c.index.Put(listing.Repository, stored.Profile)
 	c.edit(func() { c.listings[listing.Repository] = listing })
 }
 

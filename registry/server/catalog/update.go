@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skillpm/skillpm/registry/server/gate"
+	"github.com/skillpm/skillpm/registry/server/search"
 	"github.com/skillpm/skillpm/registry/server/store"
 )
 
@@ -58,7 +59,8 @@ func (c *Catalog) list(ctx context.Context, listing *Listing) error {
 		return err
 	}
 	listing.Description = current.Summary.Description
-	stored := record{listing, current.Text}
+	document := search.Document{Name: listing.Name(), Namespace: listing.Namespace(), Description: listing.Description, Text: current.Text}
+	stored := record{listing, document.Profile()}
 	if err := c.store.Put(ctx, listingsFolder+store.Key(listing.Repository), stored); err != nil {
 		return err
 	}

@@ -5,8 +5,8 @@
 // Chinese and Japanese are indexed as overlapping pairs of characters, so a
 // word is found inside a compound and before any ending: 회의 finds 주간회의록을.
 //
-// The registry refills the index at every start, so it has no file to corrupt
-// or migrate, and a query is a few passes over arrays.
+// The registry refills the index at every start from each skill's stored
+// [Profile], and a query is a few passes over arrays.
 package search
 
 import (
@@ -14,14 +14,6 @@ import (
 	"strings"
 	"sync"
 )
-
-// Document is what is searched of one skill.
-type Document struct {
-	Name        string
-	Namespace   string
-	Description string
-	Text        string
-}
 
 // Index finds keys by the words of their documents. The zero Index is empty,
 // and safe for concurrent use.
@@ -39,7 +31,7 @@ const prefixBytes = 3
 
 type entry struct {
 	key     string
-	name    string // the name's terms, to put an exact match first
+	name    string
 	removed bool
 }
 
@@ -53,11 +45,8 @@ type posting struct {
 	weight float32
 }
 
-// Put adds a document, in place of any other under that key.
-func (x *Index) Put(key string, document Document) {
-	weights := weigh(document) // most of the work, so it is done outside the lock
-	name := joinTerms(document.Name)
-
+// Put adds a document's profile, in place of any other under that key.
+func (x *Index) Put(key string, profile Profile) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.byKey == nil {
@@ -65,9 +54,9 @@ func (x *Index) Put(key string, document Document) {
 	}
 	x.remove(key)
 	id := int32(len(x.entries))
-	x.entries = append(x.entries, entry{key: key, name: name})
+	x.entries = append(x.entries, entry{key: key, name: profile.Name})
 	x.byKey[key] = id
-	for term, weight := range weights {
+	for term, weight := range profile.weights() {
 		p := x.byTerm[term]
 		if p == nil {
 			p = &postings{term: strings.Clone(term)} // or the term would keep its whole document in memory
@@ -128,40 +117,3 @@ func (x *Index) compact() {
 	}
 	x.entries = kept
 }
-
-// weigh returns how strongly a document is about each of its terms. Each field
-// saturates by itself, as in BM25, so no amount of repetition in the text
-// outweighs a mention in the description.
-func weigh(document Document) map[string]float32 {
-	const saturation, lengthEffect = 1.2, 0.75
-	fields := []struct {
-		text         string
-		weight       float32
-		typicalTerms float32
-	}{
-		{document.Text, 1, 1000},
-		{document.Namespace, 2, 2},
-		{document.Description, 6, 40},
-		{document.Name, 16, 3},
-	}
-	var weights map[string]float32
-	for _, field := range fields {
-		counts := make(map[string]float32, len(field.text)/16)
-		var length float32
-		for term := range terms(field.text) {
-			counts[term]++
-			length++
-		}
-		// The floor keeps a very long field from being worth nothing.
-		damping := saturation * (1 - lengthEffect + lengthEffect*min(length/field.typicalTerms, 4))
-		if weights == nil {
-			weights = make(map[string]float32, len(counts))
-		}
-		for term, count := range counts {
-			weights[term] += field.weight * count / (count + damping)
-		}
-	}
-	return weights
-}
-
-func joinTerms(text string) string { return strings.Join(slices.Collect(terms(text)), " ") }

@@ -17,8 +17,8 @@ func everything(string) bool { return true }
 
 func ExampleIndex() {
 	var index search.Index
-	index.Put("acme/minutes", search.Document{Name: "minutes", Description: "주간 회의록을 쓴다"})
-	index.Put("acme/glossary", search.Document{Name: "glossary", Description: "용어를 설명한다"})
+	index.Put("acme/minutes", search.Document{Name: "minutes", Description: "주간 회의록을 쓴다"}.Profile())
+	index.Put("acme/glossary", search.Document{Name: "glossary", Description: "용어를 설명한다"}.Profile())
 	fmt.Println(index.Search("회의", 10, everything))
 	// Output: [acme/minutes] 1
 }
@@ -33,7 +33,7 @@ func TestWhatAQueryFinds(t *testing.T) {
 		"spam":          {Description: "Something else.", Text: strings.Repeat("meeting ", 5000)},
 	} {
 		document.Name = name
-		index.Put(name, document)
+		index.Put(name, document.Profile())
 	}
 	for query, want := range map[string]string{
 		"meeting":             "meeting-notes agenda spam",
@@ -74,10 +74,10 @@ func TestEditsLeaveNoTrace(t *testing.T) {
 				continue
 			}
 			documents[key] = search.Document{Name: word.Draw(t, "name"), Text: text.Draw(t, "text")}
-			edited.Put(key, documents[key])
+			edited.Put(key, documents[key].Profile())
 		}
 		for _, key := range slices.Sorted(maps.Keys(documents)) {
-			fresh.Put(key, documents[key])
+			fresh.Put(key, documents[key].Profile())
 		}
 		query, limit := text.Draw(t, "query"), rapid.IntRange(0, 5).Draw(t, "limit")
 		want, _ := fresh.Search(query, 100, everything)
@@ -94,7 +94,7 @@ func FuzzATextFindsItself(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var index search.Index
-		index.Put("key", search.Document{Text: "anchor " + text})
+		index.Put("key", search.Document{Text: "anchor " + text}.Profile())
 		if _, total := index.Search("anchor "+text, 1, everything); total != 1 {
 			t.Errorf("%q does not find itself", text)
 		}

@@ -96,7 +96,9 @@ func terms(text string) iter.Seq[string] {
 // stem lets "notes" find "note". It need not be good English, because the
 // text and the query both pass through it.
 func stem(word string) string {
-	word = word[:min(len(word), maxTermBytes)]
+	if len(word) > maxTermBytes {
+		return strings.ToValidUTF8(word[:maxTermBytes], "")
+	}
 	if len(word) > 3 && word[len(word)-1] == 's' && word[len(word)-2] != 's' {
 		return word[:len(word)-1]
 	}

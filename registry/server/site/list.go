@@ -2,6 +2,7 @@ package site
 
 import (
 	"cmp"
+	"html/template"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -21,7 +22,7 @@ type listPage struct {
 	Namespace string
 	Query     string
 	Total     int
-	Skills    []*catalog.Listing
+	Cards     template.HTML
 
 	Page, Pages    int
 	Previous, Next string
@@ -48,7 +49,10 @@ func (s *Site) list(v *visit, namespace string) error {
 		page.Pages = min(page.Pages, maxSearchPages)
 	}
 	page.Page = min(page.Page, page.Pages)
-	page.Skills = found[min((page.Page-1)*pageSize, len(found)):min(page.Page*pageSize, len(found))]
+	var err error
+	if page.Cards, err = s.views.cardsOf(found[min((page.Page-1)*pageSize, len(found)):min(page.Page*pageSize, len(found))]); err != nil {
+		return err
+	}
 
 	link := func(number int) string {
 		if number < 1 || number > page.Pages {
@@ -62,4 +66,23 @@ func (s *Site) list(v *visit, namespace string) error {
 	}
 	page.Previous, page.Next = link(page.Page-1), link(page.Page+1)
 	return s.render(v, http.StatusOK, "list", cmp.Or(page.Query, namespace, "Skills"), page)
+}
+
+// cardsOf renders each listing once, since the cards are most of the work of a
+// list. A skill that changes gets a new listing, so no card goes stale.
+func (views *views) cardsOf(listings []*catalog.Listing) (template.HTML, error) {
+	var all strings.Builder
+	for _, listing := range listings {
+		card, known := views.cards.GetIfPresent(listing)
+		if !known {
+			var rendered strings.Builder
+			if err := views.templates.ExecuteTemplate(&rendered, "card", listing); err != nil {
+				return "", err
+			}
+			card = rendered.String()
+			views.cards.Set(listing, card)
+		}
+		all.WriteString(card)
+	}
+	return template.HTML(all.String()), nil //nolint:gosec // a template escaped it
 }

@@ -15,7 +15,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/maypok86/otter/v2"
 
+	"github.com/skillpm/skillpm/registry/server/catalog"
 	"github.com/skillpm/skillpm/registry/server/markdown"
 )
 
@@ -26,6 +28,8 @@ const (
 	staticPath = "/static/"
 	// tints is how many colours base.css has for a skill's initial.
 	tints = 8
+	// cardBytes bounds the rendered cards that are kept: over ten thousand.
+	cardBytes = 12 << 20
 )
 
 // views is the parsed templates.
@@ -34,6 +38,7 @@ type views struct {
 	// revision changes with any static file, so browsers may keep each for good.
 	revision string
 	buffers  sync.Pool
+	cards    *otter.Cache[*catalog.Listing, string]
 }
 
 func newViews() *views {
@@ -58,7 +63,11 @@ func newViews() *views {
 	return &views{
 		templates: template.Must(template.New("").Funcs(functions).ParseFS(embedded, "templates/*.html")),
 		revision:  strconv.FormatUint(revision.Sum64(), 36),
-		buffers:   sync.Pool{New: func() any { return new(bytes.Buffer) }},
+		cards: otter.Must(&otter.Options[*catalog.Listing, string]{
+			MaximumWeight: cardBytes,
+			Weigher:       func(_ *catalog.Listing, card string) uint32 { return uint32(len(card)) },
+		}),
+		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
 	}
 }
 
