@@ -61,10 +61,6 @@ func (p *planner) take(m *member, choice resolve.Choice, vetted *release.Vetted)
 	} else {
 		m.entry, m.focus = lockfile.Entry{OCI: choice.Source, Version: choice.Version.String()}, true
 	}
-	if m.unbounded && (m.spec.Range == "" || !inRange(m.spec.Range, m.entry.Version)) {
-		m.spec.Range = "^" + m.entry.Version
-		p.setWant(m.name, m.spec)
-	}
 }
 
 func (p *planner) request(roots []*member) (resolve.Request, *catalog, error) {
@@ -89,7 +85,9 @@ func (p *planner) request(roots []*member) (resolve.Request, *catalog, error) {
 		case !m.isRelease():
 			root.Fixed = &resolve.Fixed{Version: parseVersion(m.entry.Version)}
 			root.Fixed.Dependencies, err = p.requirements(m.needs)
-		case !m.unbounded:
+		case m.unbounded && m.spec.Range != "":
+			root.Range, err = resolve.ParseRange(m.lifted().Range)
+		default:
 			root.Range, err = resolve.ParseRange(m.spec.Range)
 		}
 		if err != nil {

@@ -70,6 +70,8 @@ func (c *chooser) named(names []string) ([]source.Listing, error) {
 	for _, name := range names {
 		matches := c.distinct(preferOffered(c.called(norm.NFC.String(name))))
 		switch {
+		case len(matches) == 0 && c.spec.Kind == source.Git && parseVersion(strings.TrimPrefix(name, "v")) != nil:
+			return nil, fault.New("%s has no skill called %s", c.spec, name).Hint("for the tag, write #%s", name)
 		case len(matches) == 0:
 			return nil, unknownName(fault.New("%s has no skill called %s", c.spec, name), name, namesOf(c.listed))
 		case len(matches) > 1:

@@ -42,12 +42,10 @@ func RefuseWithout(consents []Consent) error {
 // skills.yaml the answers that a clone will need.
 func (p *planner) seekConsent() error {
 	var missing []Consent
-	rootsOf := p.rootsOf()
+	var agreed []agreement
+	now, before := consents{p.wants, p.next}, consents{&p.wanted, p.lock}
 	for _, m := range p.sorted() {
-		if !m.loaded {
-			continue
-		}
-		if m.locked != nil && !m.locked.Signer.IsZero() && !signerOf(*m.locked).Same(signerOf(m.entry)) && !p.AcceptSigner {
+		if m.loaded && m.locked != nil && !m.locked.Signer.IsZero() && !signerOf(*m.locked).Same(signerOf(m.entry)) && !p.AcceptSigner {
 			missing = append(missing, Consent{Skill: m.name, Reason: signerChange(*m.locked, m.entry)})
 		}
 		for _, name := range m.entry.Capabilities {
@@ -56,12 +54,20 @@ func (p *planner) seekConsent() error {
 			if p.scope.Kind == scope.ClaudeAI && capability != skill.HiddenText && capability.ActsUnseen() {
 				continue
 			}
-			if reason := p.whyAsk(m, capability, rootsOf[m.name]); reason != "" && !slices.Contains(p.Allow, capability) {
-				uses := slices.DeleteFunc(slices.Clone(m.uses), func(use skill.Use) bool { return use.Capability != capability })
-				missing = append(missing, Consent{m.name, reason, capability, uses})
+			unlisted := capability.ActsUnseen() && !now.cover(m.name, capability)
+			switch {
+			case unlisted && m.entry.OCI != "" && !m.changesLock() && before.cover(m.name, capability):
+				// The release is the same, and another line now answers for it.
+			case !m.loaded:
+				continue
+			case !slices.Contains(p.Allow, capability):
+				if reason := p.whyAsk(m, capability, now); reason != "" {
+					uses := slices.DeleteFunc(slices.Clone(m.uses), func(use skill.Use) bool { return use.Capability != capability })
+					missing = append(missing, Consent{m.name, reason, capability, uses})
+				}
 			}
-			if capability.ActsUnseen() && !p.allows(rootsOf[m.name], capability) {
-				p.agreed = append(p.agreed, agreement{rootsOf[m.name][0].name, capability})
+			if unlisted {
+				agreed = append(agreed, agreement{rootsOf(p.wants, p.next, m.name)[0], capability})
 			}
 		}
 	}
@@ -74,8 +80,8 @@ func (p *planner) seekConsent() error {
 			return err
 		}
 	}
-	for _, a := range p.agreed {
-		if want := p.wants.Skills[a.root]; !slices.Contains(want.Allow, string(a.capability)) {
+	for _, a := range agreed {
+		if want := p.wants.Skills[a.root]; !now.lists(a.root, a.capability) {
 			want.Allow = append(slices.Clone(want.Allow), string(a.capability))
 			p.wants.Set(a.root, want)
 		}
@@ -83,8 +89,7 @@ func (p *planner) seekConsent() error {
 	return nil
 }
 
-// An agreement is a capability to list under a skill in skills.yaml. It covers
-// that skill's dependencies too, since they have no line of their own.
+// An agreement is a capability to list under a skill in skills.yaml.
 type agreement struct {
 	root       string
 	capability skill.Capability
@@ -99,49 +104,42 @@ func signerChange(old, next lockfile.Entry) string {
 
 // whyAsk returns why a capability needs the user's consent now, or "". What
 // skills.yaml allows covers the locked content, and a skill's first locking.
-func (p *planner) whyAsk(m *member, capability skill.Capability, roots []*member) string {
-	gained := m.locked != nil && !slices.Contains(m.locked.Capabilities, string(capability))
+func (p *planner) whyAsk(m *member, capability skill.Capability, given consents) string {
+	had := func(name string) bool { return slices.Contains(p.lock.Skills[name].Capabilities, string(capability)) }
+	isNew := func(name string) bool { return p.members[name].locked == nil }
+	isOwn := func(name string) bool { return p.members[name].entry.Local } // a local folder is the user's own work
+	roots := rootsOf(p.wants, p.next, m.name)
 	switch {
-	case gained && !m.entry.Local: // a local folder is the user's own work
+	case !isNew(m.name) && !had(m.name) && !isOwn(m.name):
 		return "gains " + string(capability)
 	case !capability.ActsUnseen():
-		return ""
-	case !p.allows(roots, capability),
-		m.locked == nil && !slices.ContainsFunc(roots, func(root *member) bool { return root.locked == nil && p.allows([]*member{root}, capability) }):
+		// A skill can gain a capability by way of a new dependency, too.
+		if isNew(m.name) && !slices.ContainsFunc(roots, func(root string) bool { return isNew(root) || isOwn(root) || had(root) }) {
+			return "is a new dependency of " + someOf(roots) + ", and brings " + string(capability)
+		}
+	case !slices.ContainsFunc(roots, func(root string) bool { return given.lists(root, capability) && (isNew(root) || !isNew(m.name)) }):
 		return map[skill.Capability]string{
 			skill.RunsHooks:  "has hooks, which run without asking",
 			skill.Plugin:     "acts as a plugin, which can start servers or change permissions",
 			skill.HiddenText: "holds text that a reader cannot see",
 		}[capability]
-	case m.locked != nil && !gained && capability != skill.HiddenText && m.locked.Hooks != m.entry.Hooks:
+	case had(m.name) && capability != skill.HiddenText && m.locked.Hooks != m.entry.Hooks:
 		return "changes its " + string(capability) + ", or a script that it can run"
 	}
 	return ""
 }
 
-func (p *planner) allows(roots []*member, capability skill.Capability) bool {
-	return slices.ContainsFunc(roots, func(root *member) bool {
-		return slices.ContainsFunc(p.wants.Skills[root.name].Allow, func(name string) bool { return strings.EqualFold(name, string(capability)) })
-	})
+// consents reads the `allow` lists of skills.yaml. A skill's list covers its
+// dependencies too, since they have no line of their own.
+type consents struct {
+	wants *lockfile.Wants
+	lock  *lockfile.Lock
 }
 
-// rootsOf maps each member to the wanted skills that answer for it: itself, or
-// else those that bring it in.
-func (p *planner) rootsOf() map[string][]*member {
-	roots := map[string][]*member{}
-	for _, root := range p.sorted() {
-		if !p.isRoot(root) {
-			continue
-		}
-		seen := map[string]bool{root.name: true}
-		for queue := []*member{root}; len(queue) > 0; queue = queue[1:] {
-			roots[queue[0].name] = append(roots[queue[0].name], root)
-			for _, name := range queue[0].entry.Dependencies {
-				if dependency := p.members[name]; !seen[name] && !p.isRoot(dependency) {
-					seen[name], queue = true, append(queue, dependency)
-				}
-			}
-		}
-	}
-	return roots
+func (c consents) lists(root string, capability skill.Capability) bool {
+	return slices.ContainsFunc(c.wants.Skills[root].Allow, func(name string) bool { return strings.EqualFold(name, string(capability)) })
+}
+
+func (c consents) cover(name string, capability skill.Capability) bool {
+	return slices.ContainsFunc(rootsOf(c.wants, c.lock, name), func(root string) bool { return c.lists(root, capability) })
 }

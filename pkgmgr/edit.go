@@ -66,15 +66,14 @@ func (p *planner) editWants() error {
 }
 
 func (p *planner) editLock() error {
-	before, next := p.asRead[lockfile.LockName], p.nextLock()
-	if !p.lock.Merged && !p.presetLock && next.Equal(p.lock) {
+	if !p.lock.Merged && !p.presetLock && p.next.Equal(p.lock) {
 		return nil
 	}
-	after, err := next.Marshal()
+	after, err := p.next.Marshal()
 	if err != nil {
 		return err
 	}
-	return firstError(p.edit(lockfile.LockName, before, after, txn.Precious), p.editAttributes())
+	return firstError(p.edit(lockfile.LockName, p.asRead[lockfile.LockName], after, txn.Precious), p.editAttributes())
 }
 
 // attributesRule stops git from converting line endings under skills/, so that

@@ -2,6 +2,7 @@ package pkgmgr
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/pkgmgr/source"
+	"github.com/skillpm/skillpm/registry"
 )
 
 // InstallOptions says what to add to a scope.
@@ -141,13 +143,18 @@ func (p *planner) contact(ctx context.Context, spec *source.Spec) (err error) {
 		*spec, _, err = p.open(ctx, *spec)
 		return err
 	}
-	if spec.Range+spec.Ref+spec.Digest != "" || p.lock.Skills[path.Base(spec.Location)].OCI == spec.Location {
+	if spec.Range+spec.Ref+spec.Digest != "" || !spec.Latest && p.lock.Skills[path.Base(spec.Location)].OCI == spec.Location {
 		return nil
 	}
 	// Other tools often publish under no tag but "latest".
 	versions, err := p.releases.Versions(ctx, spec.Location)
-	if err == nil && len(versions) == 0 {
-		spec.Ref = "latest"
+	if err != nil || len(versions) > 0 {
+		return err
+	}
+	spec.Ref = "latest"
+	if _, err = p.releases.Describe(ctx, spec.Location, spec.Ref); errors.Is(err, registry.ErrNotFound) {
+		return fault.New("%s has no tag that is a version, such as 1.2.0, and none called latest", spec.Location).
+			Hint("name a tag, as in %s:TAG", spec.Location)
 	}
 	return err
 }

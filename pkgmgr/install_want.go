@@ -34,7 +34,7 @@ func (p *planner) want(c candidate, oneOfMany bool) error {
 	m := p.member(c.Name)
 	m.focus, m.optional = true, oneOfMany && !isWanted
 	if spec.Kind == source.OCI && spec.Range+spec.Ref+spec.Digest == "" {
-		if m.unbounded = had.Location != spec.Location; !m.unbounded {
+		if m.unbounded = spec.Latest || had.Location != spec.Location; !m.unbounded {
 			spec = had // naming it again does not loosen what was asked
 		}
 	}
@@ -42,7 +42,7 @@ func (p *planner) want(c candidate, oneOfMany bool) error {
 		m.from = &c
 	}
 	// An archive is a new pin each time it is named, and so is another source.
-	m.refresh = spec.Kind == source.Archive || m.locked != nil && c.from != nil && !m.locked.Local && m.locked.Path != c.Path
+	m.refresh = c.spec.Latest || spec.Kind == source.Archive || m.locked != nil && c.from != nil && !m.locked.Local && m.locked.Path != c.Path
 	if spec.Kind == source.Folder { // its own folder is the shortest spelling
 		spec = source.Spec{Kind: source.Folder, Location: filepath.Join(spec.Location, filepath.FromSlash(spec.Path))}
 	}
@@ -57,7 +57,7 @@ func (p *planner) want(c candidate, oneOfMany bool) error {
 func (p *planner) wantedAs(c candidate) (had source.Spec, isWanted bool, err error) {
 	name, isWanted := p.wantedName(c.Name)
 	if !isWanted {
-		return had, false, nil
+		return had, false, p.spareDependency(c)
 	}
 	if had, err = p.specOf(name); err != nil {
 		return had, true, err
@@ -69,9 +69,20 @@ func (p *planner) wantedAs(c candidate) (had source.Spec, isWanted bool, err err
 		p.wants.Set(name, lockfile.Want{}) // consent given to one skill does not pass to another
 		return had, true, nil
 	}
-	return had, true, fault.Refuse("%s already comes from %s", name, p.wants.Skills[name].Source).
-		Hint("install this one under another name with --as NAME, or replace that one with --force")
+	return had, true, fault.Refuse("%s already comes from %s", name, p.wants.Skills[name].Source).Hint(renameOrReplace)
 }
+
+// spareDependency refuses, without --force, to let a skill from elsewhere take
+// the place of a dependency that has its name.
+func (p *planner) spareDependency(c candidate) error {
+	locked := p.lock.Skills[c.Name]
+	if locked.OCI == "" || locked.OCI == c.spec.Location || p.Force || len(neededBy(p.lock, c.Name)) == 0 {
+		return nil
+	}
+	return fault.Refuse("%s already comes from %s, for %s", c.Name, locked.OCI, someOf(neededBy(p.lock, c.Name))).Hint(renameOrReplace)
+}
+
+const renameOrReplace = "install this one under another name with --as NAME, or replace that one with --force"
 
 // wantedName returns the wanted name that macOS or Windows would take for name.
 func (p *planner) wantedName(name string) (string, bool) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -72,7 +73,7 @@ func shortID(entry lockfile.Entry) string {
 type Listing struct {
 	Scope  ScopeInfo `json:"scope"`
 	Skills []Listed  `json:"skills"`
-	// Unmanaged lists the skills there that skillpm did not install.
+	// Unmanaged lists the skills there that the lock does not have.
 	Unmanaged []string `json:"unmanaged,omitempty"`
 }
 
@@ -109,7 +110,10 @@ func (m *Manager) List(ctx context.Context, choice scope.Choice) (*Listing, erro
 	if err != nil {
 		return nil, err
 	}
-	listing.Unmanaged, err = w.unmanagedSkills()
+	listing.Unmanaged, err = w.unmanagedSkills(w.layout.SkillFolders, func(name, _ string) bool {
+		_, locked := w.lock.Skills[name]
+		return locked
+	})
 	return listing, err
 }
 
@@ -140,18 +144,18 @@ func (w *workspace) listed(ctx context.Context, name string) Listed {
 	return row
 }
 
-// unmanagedSkills returns the skills in the scope's folders that neither the
-// lock nor the record accounts for.
-func (w *workspace) unmanagedSkills() ([]string, error) {
+// unmanagedSkills returns the skills in folders that the lock does not account
+// for, those left from an earlier lock included: agents load them all the same.
+func (w *workspace) unmanagedSkills(folders []string, isLocked func(name, item string) bool) ([]string, error) {
 	var found []string
-	for _, folder := range w.layout.SkillFolders {
-		names, err := w.unmanagedIn(folder, itemsOf(w.record))
+	for _, folder := range folders {
+		items, err := w.unmanagedIn(folder, nil)
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range names {
-			if _, locked := w.lock.Skills[name[len(folder)+1:]]; !locked && w.holdsSkill(name) {
-				found = append(found, name)
+		for _, item := range items {
+			if !isLocked(path.Base(item), item) && w.holdsSkill(item) {
+				found = append(found, item)
 			}
 		}
 	}

@@ -96,7 +96,7 @@ func (w *workspace) vet(ctx context.Context, m *member) (err error) {
 	}
 	m.vetted = release.Unsigned(m.spec.Subject())
 	if m.pinned {
-		if err := w.releases.Policy.CheckSource(source.Pinned(m.entry).Subject()); err != nil {
+		if err := w.checkPin(ctx, m.entry); err != nil {
 			return err
 		}
 	}
@@ -104,6 +104,24 @@ func (w *workspace) vet(ctx context.Context, m *member) (err error) {
 		m.vetted, err = w.releases.VetFile(ctx, m.spec.Location)
 	}
 	return err
+}
+
+// checkPin asks the policy about the source that a lock entry names. Only the
+// lock says that an index listed a download, so the index has to bear that out
+// unless the policy allows the download's own address.
+func (w *workspace) checkPin(ctx context.Context, entry lockfile.Entry) error {
+	if err := w.releases.Policy.CheckSource(source.Pinned(entry).Subject()); err != nil || entry.Index == "" || entry.Digest == "" {
+		return err
+	}
+	refusal := w.releases.Policy.CheckSource(source.Spec{Kind: source.Download, Location: entry.URL}.Subject())
+	if refusal == nil {
+		return nil
+	}
+	listed, err := w.fetcher.Lists(ctx, entry)
+	if err != nil || listed {
+		return err
+	}
+	return fmt.Errorf("%s does not list the download that the lock pins, and %w", entry.Index, refusal)
 }
 
 // vetRelease reads a release and its signatures, favouring the locked signer.
@@ -160,27 +178,6 @@ func (s *sources) fetchRelease(ctx context.Context, vetted *release.Vetted) (*so
 	pin := vetted.Pin()
 	fetched.Pin = lockfile.Entry{OCI: pin.Repository, Version: pin.Version, Manifest: pin.Manifest, Signature: pin.Bundle}
 	return fetched, nil
-}
-
-// locate finds the skill that a line of skills.yaml means: the one at its path,
-// else the only one there is, else the one with its name.
-func (w *workspace) locate(ctx context.Context, m *member) error {
-	spec, from, err := w.open(ctx, m.spec)
-	if err != nil {
-		return err
-	}
-	if spec.Skill == "" && from.Has(spec.Path) {
-		m.from = &candidate{Listing: source.Listing{Path: spec.Path}, spec: spec, from: from}
-		return nil
-	}
-	chosen, _, err := w.choose(ctx, spec, Selection{})
-	if fault.KindOf(err) == fault.Misused && spec.Skill == "" {
-		chosen, _, err = w.choose(ctx, spec, Selection{Skills: []string{m.name}})
-	}
-	if err == nil {
-		m.from = &chosen[0]
-	}
-	return err
 }
 
 // complete fills in what only the files could tell.

@@ -29,7 +29,7 @@ type member struct {
 	refresh bool
 	// optional is set if it is one of many, to be skipped if it is broken.
 	optional bool
-	// unbounded asks for any version, and for a range to be written afterwards.
+	// unbounded asks to look past spec's range, and for one to be written afterwards.
 	unbounded bool
 
 	// Pinning fills in these.
@@ -38,6 +38,7 @@ type member struct {
 	pinned bool            // entry is taken from the lock, and the files must match it
 	from   *candidate      // where to fetch it, if that is known and it is not pinned
 	vetted *release.Vetted
+	gone   error // why it keeps its pin though a refresh was asked for
 
 	// Loading fills in these. A member that is already in place is not loaded.
 	loaded    bool
@@ -81,18 +82,16 @@ func (m *member) changesLock() bool { return m.locked == nil || !m.locked.Equal(
 
 // basis digests all that a skill's check and installation depended on: its
 // entry, where its files go, and what its dependencies are pinned to.
-func (w *workspace) basis(entry lockfile.Entry, entryOf func(name string) lockfile.Entry) string {
+func (w *workspace) basis(entry lockfile.Entry, lock *lockfile.Lock) string {
 	entry.Capabilities, entry.Dependencies = slices.Sorted(slices.Values(entry.Capabilities)), slices.Sorted(slices.Values(entry.Dependencies))
 	text, _ := json.Marshal(entry) //nolint:errchkjson // it holds only strings and booleans
 	text = fmt.Append(text, w.layout)
 	for _, name := range entry.Dependencies {
-		dependency := entryOf(name)
+		dependency := lock.Skills[name]
 		text = fmt.Append(text, " ", dependency.OCI, "@", dependency.Version)
 	}
 	return skill.Sum(text)
 }
-
-func (w *workspace) lockedEntry(name string) lockfile.Entry { return w.lock.Skills[name] }
 
 // lockedMember returns a member that stands for what the lock has under name.
 func (w *workspace) lockedMember(name string) *member {

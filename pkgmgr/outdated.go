@@ -12,7 +12,7 @@ type Outdated struct {
 	Name    string `json:"name"`
 	Current string `json:"current"`
 	// Wanted is what Update would choose, and Latest what it would if the range
-	// in skills.yaml were lifted.
+	// in skills.yaml were lifted. Both are "gone" if the source has dropped it.
 	Wanted string `json:"wanted"`
 	Latest string `json:"latest"`
 	// Yanked is set if the current version has been withdrawn.
@@ -54,6 +54,9 @@ func (m *Manager) Outdated(ctx context.Context, choice scope.Choice) ([]Outdated
 
 func (p *planner) findLatest(ctx context.Context, m *member, row *Outdated) error {
 	switch recorded, ok := p.record.Skills[m.name]; {
+	case m.gone != nil:
+		row.Wanted, row.Latest = "gone", "gone"
+		return nil
 	case m.entry.Local && ok && recorded.Content != m.installed.Content:
 		row.Current, row.Wanted = "copy", "folder"
 	case m.loaded && row.Wanted == row.Current && m.entry.Content != m.locked.Content:
@@ -62,7 +65,7 @@ func (p *planner) findLatest(ctx context.Context, m *member, row *Outdated) erro
 	row.Latest = row.Wanted
 	switch {
 	case m.spec.Kind == source.Git && m.spec.Range != "":
-		newest, err := p.fetcher.NewestVersion(ctx, m.spec)
+		newest, err := p.fetcher.NewestVersion(ctx, m.lifted())
 		if err == nil {
 			row.Latest = newest.String()
 		}

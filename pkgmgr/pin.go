@@ -3,14 +3,13 @@ package pkgmgr
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/source"
-	"github.com/skillpm/skillpm/registry/vet"
 )
 
 // member returns the member of that name, making it on first use.
@@ -72,13 +71,20 @@ func (p *planner) pin(ctx context.Context) error {
 	if roots, err = p.dropBroken(roots); err != nil {
 		return err
 	}
-	if !p.lock.Merged && p.followLock(roots) {
-		return nil
+	if p.lock.Merged || !p.followLock(roots) {
+		if p.Locked {
+			return p.outOfDate("its dependencies are not the ones wanted")
+		}
+		if err := p.resolve(ctx, roots); err != nil {
+			return err
+		}
 	}
-	if p.Locked {
-		return p.outOfDate("its dependencies are not the ones wanted")
+	for _, m := range roots {
+		if m.unbounded {
+			p.bound(m, m.entry.Version)
+		}
 	}
-	return p.resolve(ctx, roots)
+	return nil
 }
 
 // pinRoots gives each wanted skill its source, and its lock entry if that fits.
@@ -90,9 +96,7 @@ func (p *planner) pinRoots() (roots []*member, err error) {
 				return nil, err
 			}
 		}
-		if rival, ok := p.lock.Rivals[name]; ok && !m.admits(*m.locked) && m.admits(rival) {
-			m.locked, p.lock.Skills[name] = &rival, rival
-		}
+		p.settleRival(m)
 		if m.pinned = m.locked != nil && m.admits(*m.locked); m.pinned {
 			m.entry = *m.locked
 		} else if m.focus = true; p.Locked {
@@ -103,26 +107,32 @@ func (p *planner) pinRoots() (roots []*member, err error) {
 	return roots, nil
 }
 
+// settleRival chooses between the two pins that a merge has left for a root.
+func (p *planner) settleRival(m *member) {
+	switch rival, ok := p.lock.Rivals[m.name]; {
+	case !ok || !m.admits(rival):
+	case !m.admits(*m.locked):
+		m.locked, p.lock.Skills[m.name] = &rival, rival
+	case rival.Version == m.locked.Version && rival.Content != m.locked.Content && !m.refresh:
+		// Nothing in the lock tells which of two commits is the later.
+		p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf("the merge pins %s at both %s and %s; the first is kept, and `skillpm update %[1]s%[4]s` takes the newest",
+			m.name, shortID(*m.locked), shortID(rival), p.scope.Flag()))
+	}
+}
+
 func (w *workspace) outOfDate(how string) error {
 	return fault.Refuse("%s does not match %s: %s", lockfile.LockName, lockfile.WantsName, how).
 		Hint("run `skillpm install%s` without --locked, and commit the lock", w.scope.Flag())
 }
 
-// fetchTogether asks each git repository for all the skills that will be read
-// from it, at once. A skill whose commit has not moved needs no reading.
+// fetchTogether finds each member in its source, and then asks each source for
+// all the skills that will be read from it, at once.
 func (p *planner) fetchTogether(ctx context.Context, members []*member) error {
-	members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return m.spec.Kind != source.Git || m.from != nil })
+	members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool {
+		return m.spec.Kind == source.OCI || m.spec.Kind == source.Folder || m.from != nil
+	})
 	err := each(ctx, p.Manager, "Fetching", networkWorkers, members, func(ctx context.Context, m *member) error {
-		err := p.mayContact(m.spec)
-		if err == nil && m.pinned {
-			var unmoved bool
-			unmoved, err = p.fetcher.Unmoved(ctx, m.spec, m.entry)
-			m.refresh = !unmoved
-		}
-		if err == nil && (!m.pinned || m.refresh) {
-			err = p.locate(ctx, m)
-		}
-		return about(m.name, err)
+		return about(m.name, p.seek(ctx, m))
 	})
 	if err != nil {
 		return err
@@ -136,6 +146,26 @@ func (p *planner) fetchTogether(ctx context.Context, members []*member) error {
 	return each(ctx, p.Manager, "Fetching", networkWorkers, slices.Collect(maps.Keys(paths)), func(ctx context.Context, from source.Source) error {
 		return from.Prepare(ctx, "", paths[from]...)
 	})
+}
+
+// seek locates a member, or calls off its refresh: because its commit has not
+// moved, or because its source has dropped it, which need not stop the others.
+func (p *planner) seek(ctx context.Context, m *member) error {
+	if err := p.mayContact(m.spec); err != nil {
+		return err
+	}
+	if m.pinned && m.spec.Kind == source.Git {
+		if unmoved, err := p.fetcher.Unmoved(ctx, m.spec, m.entry); unmoved || err != nil {
+			m.refresh = false
+			return err
+		}
+	}
+	err := p.locate(ctx, m)
+	if errors.Is(err, errGone) {
+		m.refresh, m.gone = false, err
+		return nil
+	}
+	return err
 }
 
 // pinFixed reads a root that has no versions to choose from.
@@ -177,85 +207,4 @@ func (p *planner) dropBroken(roots []*member) ([]*member, error) {
 		return nil, first
 	}
 	return roots, nil
-}
-
-// followLock adds the roots' dependencies as the lock has them, and reports
-// whether that will do. If so there is nothing to resolve.
-func (p *planner) followLock(roots []*member) bool {
-	reached := map[string]bool{}
-	for _, m := range roots {
-		if m.isRelease() && (!m.pinned || m.refresh) {
-			return false
-		}
-		reached[m.name] = true
-	}
-	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
-		m := queue[0]
-		if m.loaded {
-			m.entry.Dependencies = namesOfNeeds(m.needs)
-		}
-		for _, name := range m.entry.Dependencies {
-			dependency := p.member(name)
-			if reached[name] {
-				continue
-			}
-			if dependency.locked == nil || dependency.locked.OCI == "" || dependency.refresh {
-				return false
-			}
-			dependency.spec, dependency.entry, dependency.pinned = source.Pinned(*dependency.locked), *dependency.locked, true
-			reached[name], queue = true, append(queue, dependency)
-		}
-	}
-	if slices.ContainsFunc(roots, func(m *member) bool { return p.checkNeeds(m) != nil }) || p.movesADependency(roots) {
-		return false
-	}
-	maps.DeleteFunc(p.members, func(name string, _ *member) bool { return !reached[name] })
-	return true
-}
-
-// movesADependency reports whether a skill that others need has a new entry,
-// which may no longer suit them.
-func (p *planner) movesADependency(roots []*member) bool {
-	needed := map[string]bool{}
-	for _, m := range p.members {
-		for _, name := range m.entry.Dependencies {
-			needed[name] = needed[name] || !m.loaded
-		}
-	}
-	return slices.ContainsFunc(roots, func(m *member) bool { return needed[m.name] && m.changesLock() })
-}
-
-func namesOfNeeds(needs []vet.Dependency) []string {
-	var names []string
-	for _, need := range needs {
-		names = append(names, need.Name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// checkNeeds holds the lock to what a loaded member's own files ask for, so
-// that a lock can neither slip in a dependency nor swap one.
-func (p *planner) checkNeeds(m *member) error {
-	if !m.loaded {
-		return nil
-	}
-	refuse := func(format string, args ...any) error {
-		return fault.Refuse(format, args...).Hint("resolve it again with `skillpm update %s%s`", m.name, p.scope.Flag())
-	}
-	if !slices.Equal(namesOfNeeds(m.needs), slices.Sorted(slices.Values(m.entry.Dependencies))) {
-		return refuse("%s does not have the dependencies that the lock lists", m.name)
-	}
-	for _, need := range m.needs {
-		dependency := p.members[need.Name]
-		entry := p.entryOf(need.Name)
-		promoted := m.entry.OCI != "" && entry.OCI == path.Join(path.Dir(m.entry.OCI), need.Name)
-		if !p.isRoot(dependency) && entry.OCI != p.repositoryOf(need) && !promoted {
-			return refuse("%s needs %s, and the lock has %s", m.name, p.repositoryOf(need), entry.OCI)
-		}
-		if entry.Version != "" && !inRange(need.Range, entry.Version) {
-			return refuse("%s needs %s %s, and the lock has %s", m.name, need.Name, need.Range, entry.Version)
-		}
-	}
-	return nil
 }

@@ -112,7 +112,7 @@ func (p *planner) claims() (map[string]string, error) {
 // the record does not already say.
 func (p *planner) recallLocked(ctx context.Context, mv *move) {
 	entry, wasLocked := p.lock.Skills[mv.name]
-	if _, changesLock := p.stakes(mv); !wasLocked || !changesLock || p.record.Skills[mv.name].Basis == p.basis(entry, p.lockedEntry) {
+	if _, changesLock := p.stakes(mv); !wasLocked || !changesLock || p.record.Skills[mv.name].Basis == p.basis(entry, p.lock) {
 		return
 	}
 	// Without its files, the content hash still vouches for its folders.
@@ -235,7 +235,7 @@ func (p *planner) accept(mv *move, changes []txn.Change, placed *placement) erro
 	}
 	if m := mv.next; m != nil {
 		if m.loaded {
-			m.installed.Basis, m.installed.Revision = p.basis(m.entry, p.entryOf), revisionOf(m.entry)
+			m.installed.Basis, m.installed.Revision = p.basis(m.entry, p.next), revisionOf(m.entry)
 		}
 		if m.installed.Basis != "" {
 			placed.record.Skills[m.name] = m.installed

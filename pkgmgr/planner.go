@@ -35,7 +35,7 @@ type planner struct {
 
 	presetLock bool // the lock has been given entries that its file lacks
 
-	agreed []agreement
+	next   *lockfile.Lock    // what the lock will be, once every member is prepared
 	folded map[string]string // the wanted names, by skill.Fold
 }
 
@@ -82,9 +82,9 @@ func (p *planner) run(ctx context.Context) error {
 	if err := p.pin(ctx); err != nil {
 		return err
 	}
-	members := p.sorted()
+	members, pins := p.sorted(), p.nextLock()
 	err := each(ctx, p.Manager, "Installing", networkWorkers, members, func(ctx context.Context, m *member) error {
-		return about(m.name, p.prepare(ctx, m))
+		return about(m.name, p.prepare(ctx, m, pins))
 	})
 	if err != nil {
 		return err
@@ -93,8 +93,9 @@ func (p *planner) run(ctx context.Context) error {
 		if err := p.checkNeeds(m); err != nil {
 			return err
 		}
+		p.plan.unfinished = errors.Join(p.plan.unfinished, m.gone)
 	}
-	if p.Locked && !p.nextLock().Equal(p.lock) {
+	if p.next = p.nextLock(); p.Locked && !p.next.Equal(p.lock) {
 		return p.outOfDate("it would have to change")
 	}
 	placed, err := p.place(ctx)
@@ -109,11 +110,11 @@ func (p *planner) run(ctx context.Context) error {
 }
 
 // prepare loads a member, unless it is in place or is to be left alone.
-func (p *planner) prepare(ctx context.Context, m *member) error {
+func (p *planner) prepare(ctx context.Context, m *member, pins *lockfile.Lock) error {
 	if m.loaded {
 		return nil
 	}
-	if m.pinned && (p.leavesAlone(m) || p.isCurrent(m)) {
+	if m.pinned && (p.leavesAlone(m) || p.isCurrent(m, pins)) {
 		m.installed = p.record.Skills[m.name]
 		return nil
 	}
@@ -127,15 +128,15 @@ func (p *planner) prepare(ctx context.Context, m *member) error {
 // one, so that neither an edit to it nor its source being down stops them.
 func (p *planner) leavesAlone(m *member) bool {
 	recorded, ok := p.record.Skills[m.name]
-	return !m.focus && (p.removing && (ok || !p.wants.Map) || recorded.Basis == p.basis(m.entry, p.lockedEntry))
+	return !m.focus && (p.removing && (ok || !p.wants.Map) || recorded.Basis == p.basis(m.entry, p.lock))
 }
 
 // isCurrent reports whether a member was checked and installed for this very
 // lock entry, and is untouched. Under a policy everything is judged afresh,
 // since the policy may be newer than the installation.
-func (p *planner) isCurrent(m *member) bool {
+func (p *planner) isCurrent(m *member, pins *lockfile.Lock) bool {
 	recorded := p.record.Skills[m.name]
-	if recorded.Basis != p.basis(m.entry, p.entryOf) || len(recorded.Items) == 0 || len(p.releases.Policy.Files()) > 0 {
+	if recorded.Basis != p.basis(m.entry, pins) || len(recorded.Items) == 0 || len(p.releases.Policy.Files()) > 0 {
 		return false
 	}
 	defer p.useDisk()()

@@ -11,9 +11,9 @@ import (
 // Remove plans to take skills out of a scope, with the dependencies that
 // nothing else needs.
 func (m *Manager) Remove(ctx context.Context, options Options, names ...string) (*Plan, error) {
-	var removed []string
-	plan, err := m.planChange(ctx, options, func(p *planner) error {
+	return m.planChange(ctx, options, func(p *planner) error {
 		p.removing = true
+		var removed []string
 		for _, typed := range names {
 			name, err := p.find(typed)
 			if err != nil {
@@ -25,27 +25,14 @@ func (m *Manager) Remove(ctx context.Context, options Options, names ...string) 
 			removed = append(removed, name)
 		}
 		for _, name := range removed {
-			staying := slices.DeleteFunc(p.neededBy(name), func(other string) bool { return slices.Contains(removed, other) })
+			staying := slices.DeleteFunc(neededBy(p.lock, name), func(other string) bool { return slices.Contains(removed, other) })
 			if _, wanted := p.wants.Skills[name]; len(staying) > 0 && (!wanted || p.lock.Skills[name].OCI == "") {
 				return fault.Refuse("%s is needed by %s", name, someOf(staying)).Hint("remove that too")
 			} else if len(staying) > 0 {
-				p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf("%s stays installed, since %s needs it", name, someOf(staying)))
+				p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf("%s stays installed, as it is needed by %s", name, someOf(staying)))
 			}
 			p.wants.Delete(name)
 		}
 		return nil
 	})
-	return plan, err
-}
-
-// neededBy returns the skills that the lock says depend on name, in order.
-func (w *workspace) neededBy(name string) []string {
-	var dependents []string
-	for other, entry := range w.lock.Skills {
-		if slices.Contains(entry.Dependencies, name) {
-			dependents = append(dependents, other)
-		}
-	}
-	slices.Sort(dependents)
-	return dependents
 }

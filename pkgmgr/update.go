@@ -2,6 +2,7 @@ package pkgmgr
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/skillpm/skillpm/pkgmgr/resolve"
 	"github.com/skillpm/skillpm/pkgmgr/source"
@@ -56,15 +57,33 @@ func (p *planner) liftRanges(ctx context.Context) (err error) {
 			if err := p.mayContact(m.spec); err != nil {
 				return about(name, err)
 			}
-			newest, err := p.fetcher.NewestVersion(ctx, m.spec)
+			newest, err := p.fetcher.NewestVersion(ctx, m.lifted())
 			if err != nil {
 				return about(name, err)
 			}
-			if !inRange(m.spec.Range, newest.String()) {
-				m.spec.Range = "^" + newest.String()
-				p.setWant(name, m.spec)
-			}
+			p.bound(m, newest.String())
 		}
 	}
 	return nil
+}
+
+// lifted returns the member's source with a range that also takes in every later
+// stable version. It takes in no earlier one, which would undo a pre-release.
+func (m *member) lifted() source.Spec {
+	spec, floor := m.spec, "0.0.0"
+	if m.locked != nil && m.admits(*m.locked) {
+		if locked := parseVersion(m.locked.Version); locked != nil {
+			floor = fmt.Sprintf("%d.%d.%d", locked.Major(), locked.Minor(), locked.Patch())
+		}
+	}
+	spec.Range += " || >=" + floor
+	return spec
+}
+
+// bound writes a range for version into skills.yaml, unless the one there will do.
+func (p *planner) bound(m *member, version string) {
+	if m.spec.Range == "" || !inRange(m.spec.Range, version) {
+		m.spec.Range = "^" + version
+		p.setWant(m.name, m.spec)
+	}
 }

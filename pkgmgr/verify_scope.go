@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/lockfile"
@@ -72,45 +73,77 @@ func (m *Manager) VerifyScope(ctx context.Context, choice scope.Choice, trusted 
 		return nil, err
 	}
 	defer w.Close()
-	unmanaged, err := w.unmanagedSkills()
-	if err := firstError(err, w.requireMerged()); err != nil {
+	if err := w.requireMerged(); err != nil {
 		return nil, err
 	}
-	if len(unmanaged) == 0 {
-		if err := w.requireWants(); err != nil {
-			return nil, err
-		}
-	}
 	p := w.newPlanner(Options{DryRun: true})
-	var verdicts []*SkillVerdict
-	for _, name := range w.names() {
-		verdicts = append(verdicts, &SkillVerdict{Skill: Skill{Name: name}})
-		p.members[name] = w.lockedMember(name)
+	locked, err := p.verifyLocked(ctx)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range unmanaged {
-		verdicts = append(verdicts, &SkillVerdict{Skill: Skill{Name: path.Base(name), Source: name}, Unmanaged: true})
+	unmanaged, err := p.verifyUnmanaged(ctx)
+	if err == nil && len(unmanaged) == 0 {
+		err = w.requireWants()
 	}
-	w.expectLocked()
-	err = each(ctx, m, "Verifying", networkWorkers, verdicts, func(ctx context.Context, verdict *SkillVerdict) error {
-		if verdict.Unmanaged {
-			verdict.fail(w.judgeUnmanaged(ctx, verdict))
-		} else {
-			p.verify(ctx, p.members[verdict.Name], verdict)
-		}
-		return ctx.Err()
-	})
 	if err != nil {
 		return nil, err
 	}
 	report := &ScopeReport{Scope: w.info(), Skills: []SkillVerdict{}, Policies: w.releases.Policy.Files()}
-	for _, verdict := range verdicts {
-		if !verdict.Unmanaged {
-			verdict.fail(p.checkNeeds(p.members[verdict.Name]))
-		}
+	for _, verdict := range slices.Concat(locked, unmanaged) {
 		report.Skills = append(report.Skills, *verdict)
 	}
 	report.OK = report.Err() == nil
 	return report, nil
+}
+
+func (p *planner) verifyLocked(ctx context.Context) (verdicts []*SkillVerdict, err error) {
+	for _, name := range p.names() {
+		verdicts = append(verdicts, &SkillVerdict{Skill: Skill{Name: name}})
+		p.members[name] = p.lockedMember(name)
+	}
+	p.expectLocked()
+	err = each(ctx, p.Manager, "Verifying", networkWorkers, verdicts, func(ctx context.Context, verdict *SkillVerdict) error {
+		p.verify(ctx, p.members[verdict.Name], verdict)
+		return ctx.Err()
+	})
+	for _, verdict := range verdicts {
+		verdict.fail(p.checkNeeds(p.members[verdict.Name]))
+	}
+	return verdicts, err
+}
+
+// verifyUnmanaged judges the folders that verifyLocked has not.
+func (p *planner) verifyUnmanaged(ctx context.Context) (verdicts []*SkillVerdict, err error) {
+	folders := p.layout.SkillFolders
+	if p.scope.Kind != scope.ClaudeAI && !p.layout.Claude && len(p.releases.Policy.Files()) > 0 {
+		// Leaving Claude Code out of the agents must not hide its folder from a policy.
+		folders = append(slices.Clone(folders), p.scope.Claude("skills"))
+	}
+	items, err := p.unmanagedSkills(folders, func(name, folder string) bool {
+		m := p.members[name]
+		if m == nil || !m.loaded {
+			return m != nil // it has failed already
+		}
+		if m.installed.Items[folder] != "" {
+			return true
+		}
+		target, err := p.scope.Follow(folder) // one agent's folder may link to another's
+		return err == nil && slices.ContainsFunc(m.items, func(it item) bool { return it.found.path == target })
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, item := range items {
+		verdict := &SkillVerdict{Skill: Skill{Name: path.Base(item), Source: item}, Unmanaged: true}
+		if p.record.Skills[verdict.Name].Items[item] != "" {
+			verdict.fail(p.notInstalled("%s is left over from an earlier lock", p.describe(item)))
+		}
+		verdicts = append(verdicts, verdict)
+	}
+	return verdicts, each(ctx, p.Manager, "Verifying", networkWorkers, verdicts, func(ctx context.Context, verdict *SkillVerdict) error {
+		verdict.fail(p.judgeUnmanaged(ctx, verdict))
+		return ctx.Err()
+	})
 }
 
 func (p *planner) verify(ctx context.Context, m *member, verdict *SkillVerdict) {
@@ -150,7 +183,7 @@ func (w *workspace) notInstalled(format string, args ...any) error {
 // checkWanted requires that skills.yaml and the lock agree about a skill.
 func (p *planner) checkWanted(m *member) error {
 	if !p.isRoot(m) {
-		if len(p.neededBy(m.name)) == 0 {
+		if len(rootsOf(p.wants, p.lock, m.name)) == 0 {
 			return p.notInstalled("it is locked, and %s no longer wants it", lockfile.WantsName)
 		}
 		return nil

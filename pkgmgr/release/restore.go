@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,8 +47,8 @@ func (r *Reader) Restore(ctx context.Context, pin Pin) (*Vetted, error) {
 		return nil, fmt.Errorf("%s: %w", &release, err)
 	}
 	const hint = "find out who changed skills.lock; `git log -p skills.lock` shows it"
-	if pin.Version != "" && pin.Version != release.Version {
-		return nil, fault.Refuse("the lock says version %s, but pins %s", pin.Version, &release).Hint(hint)
+	if pin.Version != release.Version {
+		return nil, fault.Refuse("the lock says version %s, but pins %s", cmp.Or(pin.Version, "none"), &release).Hint(hint)
 	}
 	if !vetted.Signer().Same(pin.Signer) {
 		return nil, fault.Refuse("the lock says that %s signed %s, but pins a signature by %s", pin.Signer, &release, vetted.Signer()).Hint(hint)

@@ -29,17 +29,17 @@ type folderSource struct {
 	pin    lockfile.Entry
 }
 
-// ErrNoPath is in the chain of the error for a path that a source lacks.
-var ErrNoPath = errors.New("the source has no folder")
-
 // resolve returns the folder that a path leads to.
 func (s *folderSource) resolve(under string) (string, error) {
 	if under == "" {
 		return ".", nil
 	}
 	dir, entry, err := skill.Resolve(s.folder, under)
+	if errors.Is(err, fs.ErrNotExist) { // macOS stores Hangul and accents decomposed
+		dir, entry, err = skill.Resolve(s.folder, norm.NFD.String(under))
+	}
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !entry.Mode.IsDir() {
-		return "", fmt.Errorf("%w %s", ErrNoPath, under)
+		return "", fmt.Errorf("the source has no folder %s", under)
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s is a link, and %w", under, err)

@@ -170,9 +170,8 @@ func (f *Fetcher) newestTag(ctx context.Context, spec Spec) (tag git.Ref, newest
 	return tag, newest, nil
 }
 
-// NewestVersion returns the highest version among a git repository's tags.
+// NewestVersion returns the highest version in range among a git repository's tags.
 func (f *Fetcher) NewestVersion(ctx context.Context, spec Spec) (*semver.Version, error) {
-	spec.Range = "*"
 	_, version, err := f.newestTag(ctx, spec)
 	return version, err
 }

@@ -102,17 +102,25 @@ func (s *indexSource) Skills(_ context.Context, under string) ([]Listing, error)
 }
 
 func (s *indexSource) Has(name string) bool {
-	return slices.ContainsFunc(s.Listed, func(listed indexedSkill) bool { return listed.Name == name })
+	_, ok := s.find(name)
+	return ok
+}
+
+func (s *indexSource) find(name string) (indexedSkill, bool) {
+	if i := slices.IndexFunc(s.Listed, func(listed indexedSkill) bool { return listed.Name == name }); i >= 0 {
+		return s.Listed[i], true
+	}
+	return indexedSkill{}, false
 }
 
 func (s *indexSource) Prepare(context.Context, string, ...string) error { return nil }
 
 func (s *indexSource) Fetch(ctx context.Context, name string) (*Fetched, error) {
-	i := slices.IndexFunc(s.Listed, func(listed indexedSkill) bool { return listed.Name == name })
-	if i < 0 {
+	listed, ok := s.find(name)
+	if !ok {
 		return nil, fmt.Errorf("%s no longer lists %s", s.location, name)
 	}
-	listed, pin := s.Listed[i], lockfile.Entry{Index: s.location, Path: name}
+	pin := lockfile.Entry{Index: s.location, Path: name}
 	if s.Schema == "" {
 		return s.fetchFiles(ctx, listed, pin)
 	}
@@ -124,7 +132,35 @@ func (s *indexSource) Fetch(ctx context.Context, name string) (*Fetched, error) 
 		return nil, err
 	}
 	pin.URL, pin.Digest = address.String(), listed.Digest
+	if err := s.fetcher.Cache.Write(listings, listingKey(pin), nil); err != nil {
+		return nil, err
+	}
 	return s.fetcher.fetchListed(ctx, pin)
+}
+
+// listings holds an empty file for each download that an index was seen to list.
+const listings = "listings"
+
+func listingKey(pin lockfile.Entry) string {
+	return strings.Join([]string{pin.Index, pin.Path, pin.URL, pin.Digest}, "\n")
+}
+
+// Lists reports whether an entry's index lists the download that it pins, or
+// did when this machine last asked.
+func (f *Fetcher) Lists(ctx context.Context, entry lockfile.Entry) (bool, error) {
+	if _, err := f.Cache.Read(listings, listingKey(entry)); err == nil {
+		return true, nil
+	}
+	opened, err := f.Open(ctx, Pinned(entry))
+	index, ok := opened.(*indexSource)
+	if !ok {
+		return false, err
+	}
+	listed, _ := index.find(entry.Path)
+	if address, err := index.address.Parse(listed.URL); err == nil && address.String() == entry.URL && listed.Digest == entry.Digest {
+		return true, f.Cache.Write(listings, listingKey(entry), nil)
+	}
+	return false, nil
 }
 
 // fetchListed returns a skill that an index gives as one download.

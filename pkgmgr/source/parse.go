@@ -105,7 +105,7 @@ func isPath(text string, in Context) bool {
 }
 
 func parsePath(text string, in Context) (Spec, error) {
-	location := filepath.FromSlash(strings.ReplaceAll(text, `\`, "/"))
+	location := asStored(in.Dir, filepath.FromSlash(strings.ReplaceAll(text, `\`, "/")))
 	if rest, ok := strings.CutPrefix(location, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		home, err := os.UserHomeDir()
 		if err != nil {
@@ -123,6 +123,22 @@ func parsePath(text string, in Context) (Spec, error) {
 		}
 	}
 	return Spec{Kind: Folder, Location: location}, nil
+}
+
+// asStored returns a relative path in the Unicode form that it has under dir.
+// macOS takes either, so a path written there may not be the one that git makes
+// on another system.
+func asStored(dir, name string) string {
+	composed, decomposed := norm.NFC.String(name), norm.NFD.String(name)
+	if composed == decomposed || !filepath.IsLocal(name) {
+		return name
+	}
+	for _, form := range []string{name, composed, decomposed} {
+		if _, err := os.Lstat(filepath.Join(dir, form)); err == nil {
+			return form
+		}
+	}
+	return name
 }
 
 func isArchiveName(name string) bool {
@@ -164,6 +180,7 @@ func parseOCI(text string) (Spec, error) {
 	case wanted != "" && spec.Ref != "":
 		return Spec{}, fmt.Errorf("%s gives both a tag and a version", text)
 	case wanted == "latest":
+		spec.Latest = true
 	default:
 		spec.Range = wanted
 	}

@@ -31,7 +31,7 @@ func spellingsIn(dir string) map[string]Spec {
 		notes + "@1.2.0":            {Kind: OCI, Location: notes, Range: "1.2.0"},
 		notes + ":1.2.0":            {Kind: OCI, Location: notes, Range: "1.2.0"},
 		notes + ":beta":             {Kind: OCI, Location: notes, Ref: "beta"},
-		notes + "@latest":           {Kind: OCI, Location: notes},
+		notes + "@latest":           {Kind: OCI, Location: notes, Latest: true},
 		notes + "@" + someSum:       {Kind: OCI, Location: notes, Digest: someSum},
 		"oci://" + notes:            {Kind: OCI, Location: notes},
 		"oci://gitlab.com/g/notes":  {Kind: OCI, Location: "gitlab.com/g/notes"},
@@ -125,7 +125,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil || spec.IsLocal() || spec.RefAndPath != "" {
 			return // those two are settled before they are written
 		}
-		spec.Skill = "" // it becomes the entry's name
+		spec.Skill, spec.Latest = "", false // they become the entry's name, and a range
 		want := spec.Want()
 		again, err := Parse(want.Source, in)
 		if err == nil {

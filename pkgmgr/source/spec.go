@@ -38,6 +38,7 @@ type Spec struct {
 	Range  string // of versions, or of a git repository's version tags
 	Ref    string // an OCI tag, or a git branch, tag or commit
 	Digest string // of an OCI manifest
+	Latest bool   // the newest release is asked for, as by @latest
 
 	// Path is a folder inside the source, or a name in an index.
 	Path string
