@@ -1,10 +1,13 @@
 # The tag leaves out urfave/cli's man-page writer, which every command would pay to load.
 TAGS := urfave_cli_no_docs
 
-.PHONY: build test faults fuzz e2e lint docs clean
+.PHONY: build demo test faults fuzz e2e lint docs clean
 
 build:
 	go build -tags $(TAGS) -o bin/ ./cmd/...
+
+demo:
+	@TAGS=$(TAGS) sh scripts/demo.sh
 
 test:
 	go test ./...
