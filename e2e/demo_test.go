@@ -20,12 +20,16 @@ import (
 // system, and shares this test's Go caches.
 func demoUser(t *testing.T) (u user, temporary string) {
 	t.Helper()
-	settings, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	output, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "CGO_ENABLED", "CC").Output()
 	must(t, err)
-	caches := strings.Split(string(settings), "\n")
+	settings := strings.Split(string(output), "\n")
+	programs := []string{"go", "git", "make", "sh", "cat", "cp", "dirname", "env", "mkdir", "mktemp", "rm", "sed", "sleep"}
+	if settings[2] == "1" { // without its C compiler, Go would compile every package afresh
+		programs = append(programs, settings[3], "as", "ld")
+	}
 	temporary = t.TempDir()
-	path := testenv.Path(t, t.TempDir(), "go", "git", "make", "sh", "cat", "cp", "dirname", "env", "mkdir", "mktemp", "rm", "sed", "sleep")
-	u = newUser(t).in("..").with("PATH="+path, "TMPDIR="+temporary, "GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOTMPDIR="+t.TempDir())
+	u = newUser(t).in("..").with("PATH="+testenv.Path(t, t.TempDir(), programs...), "TMPDIR="+temporary,
+		"GOCACHE="+settings[0], "GOMODCACHE="+settings[1], "GOTMPDIR="+t.TempDir())
 	u.run("go", "telemetry", "off") // or Go itself would write to the home folder
 	return u, temporary
 }
