@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/skillpm/skillpm/internal/testenv"
+	"github.com/skillpm/skillpm/signing"
 )
 
 const smallSkill = "---\nname: notes\ndescription: Takes notes.\n---\nBody.\n"
@@ -243,7 +244,12 @@ func TestMemoryDoesNotGrowWithAFile(t *testing.T) {
 		}
 	}
 	archive := filepath.Join(u.Home, "notes.skill")
-	u.run("skillpm", "keygen", "--out", "key")
+	// Not keygen's kind of key, which takes 64 MiB to decrypt.
+	key, err := signing.GenerateKey()
+	must(t, err)
+	plain, err := key.PlainPEM()
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(u.Dir, "key.key"), plain, 0o600))
 	run(u, "pack", notes, "--version", "1.0.0", "-o", archive)
 	run(u, "publish", notes, "--version", "1.0.0", "--to", registry+"/acme", "--key", "key.key", "--skip-evals", "a test")
 	for _, source := range []string{notes, archive, files.URL + "/notes.skill", registry + "/acme/notes"} {

@@ -102,6 +102,25 @@ func TestAClonesLinksLeadNowhere(t *testing.T) {
 	}
 }
 
+func TestASourceThatALinkPutsInItsCopysPlaceIsNotRemoved(t *testing.T) {
+	testenv.UseHome(t)
+	for _, byHand := range []bool{false, true} {
+		j := job{Dir: t.TempDir()}
+		testenv.WriteFiles(t, j.Dir, map[string]string{"skills/notes/SKILL.md": skillDocument("notes", "the only copy")})
+		j.with("install", "./skills/notes").must(t)
+		link(t, "../skills", filepath.Join(j.Dir, ".claude", "skills"))
+		if byHand {
+			testenv.WriteFiles(t, j.Dir, map[string]string{"skills.yaml": "skills: {}\n"})
+			j.with("install").must(t)
+		} else {
+			j.with("remove", "notes").must(t)
+		}
+		if len(holding(t, "the only copy", filepath.Join(j.Dir, "skills"))) != 1 {
+			t.Errorf("by hand: %v: the source is gone", byHand)
+		}
+	}
+}
+
 func TestALinkThroughItselfIsAnError(t *testing.T) {
 	testenv.UseHome(t)
 	c := newClone(t)

@@ -85,6 +85,9 @@ func (p *planner) moves(ctx context.Context) ([]*move, error) {
 		return nil, err
 	}
 	return moves, each(ctx, p.Manager, "Comparing", networkWorkers, unsettled, func(ctx context.Context, mv *move) error {
+		for i, past := range mv.past {
+			mv.past[i] = p.scope.Copies(past)
+		}
 		p.recallLocked(ctx, mv)
 		return about(mv.name, p.findObsolete(mv, claimed))
 	})

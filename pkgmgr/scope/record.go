@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/pkgmgr/hooks"
@@ -33,6 +34,8 @@ type Installed struct {
 	Revision    string `json:"revision,omitempty"`
 	Description string `json:"description,omitempty"`
 	Content     string `json:"content"`
+	// Original is the local folder that it is a copy of, from the scope's root.
+	Original string `json:"original,omitempty"`
 	// Items maps each file or folder written to its fingerprint.
 	Items       map[string]string `json:"items"`
 	Files       skill.Sums        `json:"files"`
@@ -43,6 +46,21 @@ type Installed struct {
 
 // ItemNames returns the names of the items, in order.
 func (i Installed) ItemNames() []string { return slices.Sorted(maps.Keys(i.Items)) }
+
+// Copies returns installed without any item that a link, made since, has turned
+// into the original. That one looks untouched, but it is the user's only copy.
+func (s *Scope) Copies(installed Installed) Installed {
+	if installed.Original == "" {
+		return installed
+	}
+	original, _ := RealPath(filepath.Join(s.Root, installed.Original)) // if it leads nowhere, no item is it
+	installed.Items = maps.Clone(installed.Items)
+	maps.DeleteFunc(installed.Items, func(name, _ string) bool {
+		path, err := s.Path(name)
+		return err == nil && Within(path, original)
+	})
+	return installed
+}
 
 // ReadRecord returns the scope's record, and the bytes of its file if it has
 // one. A damaged record counts as empty. That is safe, since skillpm then
