@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/pkgmgr/release"
 	"github.com/skillpm/skillpm/pkgmgr/resolve"
@@ -175,6 +175,6 @@ func (p *promoter) verified(ctx context.Context, vetted *release.Vetted) (*Promo
 	if err != nil {
 		return nil, err
 	}
-	one.parcel.archive, err = p.bench.keep(os.Open(archive))
+	one.parcel.archive, err = p.bench.keep(atomicfile.Open(archive))
 	return one, err
 }

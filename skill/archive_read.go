@@ -14,6 +14,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/skillpm/skillpm/internal/atomicfile"
 )
 
 // Limits on one archive, which may hold many skills.
@@ -35,7 +37,7 @@ type Archive struct {
 // OpenArchive opens the zip or tar.gz file at path. It takes what other tools
 // write: compression, backslashes, __MACOSX, files at the root.
 func OpenArchive(path string) (*Archive, error) {
-	f, err := os.Open(path)
+	f, err := atomicfile.Open(path)
 	if err != nil {
 		return nil, err
 	}

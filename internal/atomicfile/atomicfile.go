@@ -12,8 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-
-	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Write replaces path with data and flushes it to disk first. It is for what
@@ -51,7 +49,7 @@ func replace(path string, perm fs.FileMode, fill func(*os.File) error) error {
 		err = f.Chmod(perm)
 	}
 	if err = errors.Join(err, f.Close()); err == nil {
-		err = robustio.Rename(draft, path) // on Windows, a reader is in the way for a moment
+		err = land(draft, path)
 	}
 	if err != nil {
 		_ = os.Remove(draft)

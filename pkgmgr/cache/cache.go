@@ -16,6 +16,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fault"
 )
@@ -42,7 +44,7 @@ func (c *Cache) Path(kind, key string) string {
 
 // Read returns an entry's bytes, or an error that is fs.ErrNotExist.
 func (c *Cache) Read(kind, key string) ([]byte, error) {
-	return os.ReadFile(c.Path(kind, key))
+	return robustio.ReadFile(c.Path(kind, key))
 }
 
 // Write stores data as an entry.
@@ -106,7 +108,7 @@ func DigestOf(write func(io.Writer) error) (string, error) {
 
 // DigestFile returns the digest of the file at path.
 func DigestFile(path string) (string, error) {
-	f, err := os.Open(path)
+	f, err := atomicfile.Open(path)
 	if err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/web"
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/cache"
@@ -36,7 +37,7 @@ func (f *Fetcher) download(ctx context.Context, address, digest string) (file, f
 		if file, digest, err = f.spool(ctx, address, skill.MaxArchiveBytes); err != nil {
 			return "", "", err
 		}
-		fetch = func() (io.ReadCloser, error) { return os.Open(file) }
+		fetch = func() (io.ReadCloser, error) { return atomicfile.Open(file) }
 	}
 	cached, err := f.Cache.Blob(address, digest, skill.MaxArchiveBytes, fetch)
 	return cached, digest, err
@@ -98,11 +99,11 @@ func (f *Fetcher) openDownload(ctx context.Context, address, digest string) (*fo
 }
 
 func opener(file string) func() (io.ReadCloser, error) {
-	return func() (io.ReadCloser, error) { return os.Open(file) }
+	return func() (io.ReadCloser, error) { return atomicfile.Open(file) }
 }
 
 func hasArchiveMagic(file string) bool {
-	f, err := os.Open(file)
+	f, err := atomicfile.Open(file)
 	if err != nil {
 		return false
 	}
