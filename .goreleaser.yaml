@@ -40,6 +40,10 @@ nfpms:
       - {src: internal/cli/shells/skillpm.zsh, dst: /usr/share/zsh/vendor-completions/_skillpm}
       - {src: internal/cli/shells/skillpm.fish, dst: /usr/share/fish/vendor_completions.d/skillpm.fish}
 
+# Without this, goreleaser works only in a clone from a forge.
+release:
+  github: {owner: skillpm, name: skillpm}
+
 checksum:
   name_template: checksums.txt
 

@@ -41,13 +41,17 @@ func TestMain(m *testing.M) {
 // programs look for the organisation's policy in scratch, not in the system's
 // folder.
 var build = sync.OnceValue(func() error {
-	policyFile := "github.com/skillpm/skillpm/signing/policy.organisationFile=" + filepath.Join(scratch, "policy.yaml")
-	output, err := exec.Command("go", "build", "-ldflags", "-X '"+policyFile+"'", "-o", scratch, "../cmd/...").CombinedOutput()
+	output, err := exec.Command("go", "build", "-ldflags", policyFlag(filepath.Join(scratch, "policy.yaml")), "-o", scratch, "../cmd/...").CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
 	return nil
 })
+
+// policyFlag returns the linker's flag that moves the organisation's policy to path.
+func policyFlag(path string) string {
+	return "-X 'github.com/skillpm/skillpm/signing/policy.organisationFile=" + path + "'"
+}
 
 // program returns the path of one of our programs, or of another from PATH.
 func program(t *testing.T, name string) string {
@@ -76,6 +80,13 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func absolute(t *testing.T, path string) string {
+	t.Helper()
+	path, err := filepath.Abs(path)
+	must(t, err)
+	return path
 }
 
 // A user has an empty home folder, a folder to work in, and a PATH of their own.
