@@ -66,6 +66,7 @@ func (p *planner) editWants() error {
 }
 
 func (p *planner) editLock() error {
+	p.plan.Merged = p.lock.Merged || p.wants.Merged
 	if !p.lock.Merged && !p.presetLock && p.next.Equal(p.lock) {
 		return nil
 	}

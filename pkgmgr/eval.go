@@ -78,14 +78,19 @@ func neverTriggers(document *skill.Document) bool {
 	return document == nil || document.Bool("disable-model-invocation")
 }
 
-// openSubject reads the skill at path, which is its folder or its SKILL.md.
-func (m *Manager) openSubject(path string) (subject, error) {
+// openSubject reads the skill at path, which is its folder, its SKILL.md, or a
+// folder that holds no other skill.
+func (m *Manager) openSubject(ctx context.Context, path string) (subject, error) {
 	dir, err := m.skillDir(path)
 	if err != nil {
 		return subject{}, err
 	}
 	if !holdsPackage(dir) {
-		return subject{}, fault.New("there is no %s in %s", skill.DocumentFile, dir).Hint("name the skill's folder")
+		only, err := m.findDraft(ctx, path)
+		if err != nil {
+			return subject{}, err
+		}
+		dir = only.dir
 	}
 	s := subject{dir: dir}
 	tree, err := skill.CollectDir(dir)
@@ -101,7 +106,7 @@ func (m *Manager) openSubject(path string) (subject, error) {
 // Eval runs the trigger cases of the skill at path. That they passed is for
 // [Evaluation.Err] to say; an error here means that they could not be run.
 func (m *Manager) Eval(ctx context.Context, path string, options EvalOptions) (Evaluation, error) {
-	s, err := m.openSubject(path)
+	s, err := m.openSubject(ctx, path)
 	if err != nil {
 		return Evaluation{}, err
 	}

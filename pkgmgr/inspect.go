@@ -140,7 +140,11 @@ func (m *Manager) parseOutsideScope(typed string) (spec source.Spec, project str
 		}
 		in.Registry, project = cmp.Or(own, in.Registry), place.Project
 	}
-	spec, err = source.Parse(typed, in)
+	if spec, err = source.Parse(typed, in); err != nil {
+		if installed, _ := m.LockedNames(scope.Choice{}); slices.Contains(installed, typed) {
+			err = fault.New("%s is the name of an installed skill, not a source", typed).Hint("give its folder, or the source that `skillpm list` shows")
+		}
+	}
 	return spec, project, err
 }
 
@@ -248,7 +252,7 @@ func vouchedFor(vetted *release.Vetted) error {
 		return fault.Refuse("it is unsigned").Hint("see what it can do with `skillpm audit`")
 	case vetted.TrustedAs == "":
 		return fault.Refuse("its signer, %s, is not one whom you trust", vetted.Signer()).
-			Hint("if that is its publisher, say so with `skillpm trust add`")
+			Hint("if that is its publisher, say so with `skillpm trust add PATTERN` and their --key, or --identity and --issuer")
 	}
 	return nil
 }

@@ -42,12 +42,9 @@ type Packed struct {
 // Pack checks the skill in dir and writes its archive. The same files always
 // give the same bytes.
 func (m *Manager) Pack(ctx context.Context, dir string, options PackOptions) (*Packed, error) {
-	drafts, err := m.findDrafts(ctx, dir)
+	only, err := m.findDraft(ctx, dir)
 	if err != nil {
 		return nil, err
-	}
-	if len(drafts) > 1 {
-		return nil, fault.New("%s holds %d skills, and an archive holds one", dir, len(drafts)).Hint("name one, such as %s", drafts[0].shown)
 	}
 	info, err := os.Stat(m.absolute(options.Output))
 	intoFolder := err == nil && info.IsDir() || strings.HasSuffix(filepath.ToSlash(options.Output), "/")
@@ -59,7 +56,7 @@ func (m *Manager) Pack(ctx context.Context, dir string, options PackOptions) (*P
 		return nil, err
 	}
 	defer bench.close()
-	packed, err := drafts[0].pack(ctx, bench, options.Version, m.absolute(options.Output))
+	packed, err := only.pack(ctx, bench, options.Version, m.absolute(options.Output))
 	if err != nil {
 		return nil, err
 	}

@@ -57,6 +57,18 @@ func (m *Manager) findDrafts(ctx context.Context, typed string) ([]draft, error)
 	return drafts, nil
 }
 
+// findDraft is findDrafts for the commands that work on one skill.
+func (m *Manager) findDraft(ctx context.Context, typed string) (draft, error) {
+	drafts, err := m.findDrafts(ctx, typed)
+	if err != nil {
+		return draft{}, err
+	}
+	if len(drafts) > 1 {
+		return draft{}, fault.New("%s holds %d skills, and this command takes one", typed, len(drafts)).Hint("name one, such as %s", drafts[0].shown)
+	}
+	return drafts[0], nil
+}
+
 // pack holds the draft to the rules for publishing and makes its snapshot.
 // output is the absolute path that the archive will have, if it is to be kept.
 func (d draft) pack(ctx context.Context, bench *workbench, version, output string) (*snapshot, error) {

@@ -40,6 +40,8 @@ type Plan struct {
 	Unchanged int `json:"unchanged"`
 	// Edited lists the scope's own files that change, such as skills.lock.
 	Edited []string `json:"edited,omitempty"`
+	// Merged says that the edits resolve a conflict that git left in them.
+	Merged bool `json:"merged,omitempty"`
 	// HooksAdded lists what goes into settings.json.
 	HooksAdded []hooks.Group `json:"hooks_added,omitempty"`
 	// Map is the table in CLAUDE.md, if the scope keeps one.

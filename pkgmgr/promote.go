@@ -36,7 +36,7 @@ type Promoted struct {
 	Name       string `json:"name"`
 	Version    string `json:"version"`
 	From       string `json:"from"`
-	Repository string `json:"repository"`
+	Repository string `json:"source"`
 	Manifest   string `json:"manifest"`
 	Content    string `json:"content"`
 	// VerifiedAs names the trusted signer, for a release from a registry.

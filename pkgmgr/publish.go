@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/pkgmgr/release"
@@ -39,15 +40,15 @@ type PublishOptions struct {
 
 // Publication is the result of publishing.
 type Publication struct {
-	DryRun bool         `json:"dry_run"`
-	Skills []*Published `json:"skills"` // dependencies first
+	Applied bool         `json:"applied"` // false for a dry run
+	Skills  []*Published `json:"skills"`  // dependencies first
 }
 
 // Published says what became of one skill.
 type Published struct {
 	Name       string `json:"name"`
 	Version    string `json:"version"`
-	Repository string `json:"repository"`
+	Repository string `json:"source"`
 	Content    string `json:"content"`
 	// Unchanged says that the registry had this content under this version.
 	Unchanged  bool           `json:"unchanged"`
@@ -112,8 +113,11 @@ func (m *Manager) Publish(ctx context.Context, dirs []string, options PublishOpt
 	}
 	for _, p := range fresh {
 		evals, err := options.Gate(ctx, p.packed.dir, p.packed.Package)
+		if err != nil && !strings.HasPrefix(err.Error(), p.Name+" ") {
+			err = fmt.Errorf("%s: %w", p.Name, err)
+		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", p.Name, err)
+			return nil, err
 		}
 		p.Evals = &evals
 	}
@@ -122,7 +126,7 @@ func (m *Manager) Publish(ctx context.Context, dirs []string, options PublishOpt
 			return nil, err
 		}
 	}
-	return &Publication{DryRun: options.DryRun, Skills: all}, nil
+	return &Publication{Applied: !options.DryRun, Skills: all}, nil
 }
 
 // packAll returns a snapshot of each skill in dirs, dependencies first.

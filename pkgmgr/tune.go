@@ -27,7 +27,7 @@ type Tuning struct {
 
 // Tune looks for a better description of the skill at path. It changes no file.
 func (m *Manager) Tune(ctx context.Context, path string, options EvalOptions, tuning eval.TuneOptions) (*Tuning, error) {
-	s, err := m.openTriggering(path)
+	s, err := m.openTriggering(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ type Suggestion struct {
 // SuggestCases has a model draft cases for the skill at path, and writes them
 // where Eval will look. It never replaces a file.
 func (m *Manager) SuggestCases(ctx context.Context, path string, options EvalOptions) (Suggestion, error) {
-	s, err := m.openTriggering(path)
+	s, err := m.openTriggering(ctx, path)
 	if err != nil {
 		return Suggestion{}, err
 	}
@@ -113,8 +113,8 @@ func (m *Manager) SuggestCases(ctx context.Context, path string, options EvalOpt
 }
 
 // openTriggering is openSubject for work that makes no sense on a skill that never triggers.
-func (m *Manager) openTriggering(path string) (subject, error) {
-	s, err := m.openSubject(path)
+func (m *Manager) openTriggering(ctx context.Context, path string) (subject, error) {
+	s, err := m.openSubject(ctx, path)
 	if err == nil && neverTriggers(s.Document) {
 		err = fmt.Errorf("the model is never offered %s, so it needs no trigger cases", s.Name)
 	}

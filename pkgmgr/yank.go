@@ -21,12 +21,12 @@ type YankOptions struct {
 
 // Yanking is the result of a yank, or of undoing one.
 type Yanking struct {
-	Repository string `json:"repository"`
+	Repository string `json:"source"`
 	Version    string `json:"version"`
 	Yanked     bool   `json:"yanked"`
 	Reason     string `json:"reason,omitempty"`
-	// Changed is false if the version was so already.
-	Changed bool `json:"changed"`
+	// Unchanged says that the version was so already.
+	Unchanged bool `json:"unchanged"`
 }
 
 // Yank withdraws a version, given as REPOSITORY@VERSION, by attaching a signed
@@ -50,7 +50,7 @@ func (m *Manager) Yank(ctx context.Context, typed string, options YankOptions) (
 		return nil, err
 	}
 
-	result := &Yanking{Repository: repository, Version: version, Yanked: !options.Undo, Reason: options.Reason}
+	result := &Yanking{Repository: repository, Version: version, Yanked: !options.Undo, Reason: options.Reason, Unchanged: true}
 	if current := vetted.Yank; current == nil && options.Undo {
 		return result, nil
 	} else if current != nil && !options.Undo && (options.Reason == "" || options.Reason == current.Yank.Reason) {
@@ -71,6 +71,6 @@ func (m *Manager) Yank(ctx context.Context, typed string, options YankOptions) (
 	if err != nil {
 		return nil, err
 	}
-	result.Changed = true
+	result.Unchanged = false
 	return result, remote.Attach(ctx, described.Artifact.Descriptor, signature.Data, signature.PredicateType)
 }

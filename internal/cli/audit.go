@@ -26,14 +26,14 @@ in this folder or, if there is none, all that the scope holds. It exits 3 on an
 error, and never for a warning.
 
 An audit finds patterns. It cannot prove that a skill is safe.`,
-		json: "{skills: [{name, dir, content, capabilities, uses, hosts, findings: [{rule, severity, file, line, message, excerpt}]}], errors, warnings}",
+		json: "{skills: [{name, dir, content, capabilities, uses, hosts, findings: [{rule, severity, file, line, cause, excerpt}]}], errors, warnings}",
 		examples: []example{
 			{"skillpm audit ghcr.io/acme/skills/meeting-notes@1.2.0", "Review a release before installing it"},
 			{"skillpm audit anthropics/skills --skill pdf", "Review one skill of a repository"},
 			{"skillpm audit --sarif", "Report on this project's skills for code scanning"},
 		},
 		flags: withScope(
-			&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "audit only the skill with this `NAME` or path in SOURCE"},
+			skillFlag(),
 			&cli.BoolFlag{Name: "sarif", Usage: "print the result as SARIF 2.1.0"},
 			offlineFlag(), policyFlag(),
 		),
@@ -134,7 +134,7 @@ func (s *session) printAudit(report *audit.Report, withDir bool) {
 	table.Print()
 	for _, finding := range report.Findings {
 		s.out.Printf("  %s %s: %s (%s)\n    %s\n", severityLabel(string(finding.Severity)),
-			place(filepath.ToSlash(filepath.Join(report.Dir, finding.File)), finding.Line), finding.Message, finding.Rule, term.Dim.Text(finding.Excerpt))
+			place(filepath.ToSlash(filepath.Join(report.Dir, finding.File)), finding.Line), finding.Cause, finding.Rule, term.Dim.Text(finding.Excerpt))
 	}
 	s.out.Printf("\n")
 }

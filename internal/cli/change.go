@@ -15,7 +15,7 @@ import (
 
 // This file is what the commands that change a scope share.
 
-const planJSON = "{scope, changes: [{action, name, version, source, signer, capabilities, previous, files, extras, upload}], unchanged, edited, hooks_added, held, skipped, warnings, backups, applied}"
+const planJSON = "{scope, changes: [{action, name, version, source, signer, capabilities, previous, files, extras, upload}], unchanged, edited, merged, hooks_added, held, skipped, warnings, backups, applied}"
 
 func changeFlags() []cli.Flag {
 	return []cli.Flag{
@@ -83,23 +83,26 @@ func (s *session) warnOf(plan *pkgmgr.Plan) {
 	for _, warning := range plan.Warnings {
 		s.warn("%s", warning)
 	}
-	for _, skipped := range plan.Skipped {
-		s.warn("skipped %s (%s): %s", skipped.Name, skipped.Path, skipped.Reason)
-		if skipped.Hint != "" {
-			s.note("hint: %s", skipped.Hint)
-		}
-	}
+	s.warnOfSkipped(plan.Skipped)
 	for _, backup := range plan.Backups {
 		s.warn("moved %s to %s", fromHere(backup.From), fromHere(backup.To))
 	}
 }
 
+func (s *session) warnOfSkipped(all []pkgmgr.Skipped) {
+	for _, skipped := range all {
+		s.warn("skipped %s (%s): %s", skipped.Name, skipped.Path, skipped.Reason)
+		if skipped.Hint != "" {
+			s.note("hint: %s", skipped.Hint)
+		}
+	}
+}
+
 // askConsent shows in full what needs consent. On a terminal it then asks.
-// --yes is no answer here: consent has to name what it is for.
 func (s *session) askConsent(consents []pkgmgr.Consent) error {
 	const scriptsShown = 10
 	for _, consent := range consents {
-		if len(consent.Uses) > 0 || s.terminal.Interactive() {
+		if len(consent.Uses) > 0 || s.mayAsk() {
 			s.terminal.Err.Printf("%s %s:\n", term.Bold.Text(consent.Skill), consent.Reason)
 		}
 		for i, use := range consent.Uses {
@@ -110,9 +113,10 @@ func (s *session) askConsent(consents []pkgmgr.Consent) error {
 			s.terminal.Err.Printf("  %s  %s\n", term.Dim.Text(place(use.File, use.Line)), use.Detail)
 		}
 	}
-	agreed, err := s.terminal.Confirm(s.ctx, "Do you agree?")
-	if agreed || err != nil && !errors.Is(err, term.ErrNotInteractive) {
-		return err
+	if s.mayAsk() {
+		if agreed, err := s.terminal.Confirm(s.ctx, "Do you agree?"); agreed || err != nil {
+			return err
+		}
 	}
 	return pkgmgr.RefuseWithout(consents)
 }

@@ -106,6 +106,8 @@ func (s *session) printSummary(plan *pkgmgr.Plan) {
 	}
 	folders := whereIs(plan.Scope)
 	switch sentence := strings.Join(clauses, ", "); {
+	case sentence != "" && len(byAction[pkgmgr.Removed]) == len(plan.Changes):
+		s.out.Printf("%s%s from %s\n", strings.ToUpper(sentence[:1]), sentence[1:], folders)
 	case sentence != "":
 		s.out.Printf("%s%s in %s\n", strings.ToUpper(sentence[:1]), sentence[1:], folders)
 	case len(plan.Edited) > 0 && plan.Applied:
@@ -114,6 +116,9 @@ func (s *session) printSummary(plan *pkgmgr.Plan) {
 		s.out.Printf("Would update %s\n", strings.Join(plan.Edited, ", "))
 	case len(plan.Held) == 0:
 		s.out.Printf("Nothing to do: %s in %s\n", count(plan.Unchanged, "skill"), folders)
+	}
+	if plan.Merged && plan.Applied {
+		s.out.Printf("Resolved the merge conflict; finish with `git add` and `git commit`\n")
 	}
 	if plan.Scope.Kind == scope.ClaudeAI && plan.Applied {
 		s.printUploads(folders, byAction)
@@ -136,9 +141,9 @@ func (s *session) printUploads(folder string, byAction map[pkgmgr.Action][]strin
 		s.out.Printf("Upload %s again, replacing the old one\n", filepath.Join(folder, name+".zip"))
 	}
 	if len(byAction[pkgmgr.Added])+len(byAction[pkgmgr.Updated]) > 0 {
-		s.out.Printf("at claude.ai, under Customize > Skills, and switch each skill on there.\n")
+		s.out.Printf("Do that at claude.ai, under Customize > Skills, and switch each skill on there\n")
 	}
 	if removed := byAction[pkgmgr.Removed]; len(removed) > 0 {
-		s.out.Printf("Delete %s at claude.ai too, under Customize > Skills.\n", strings.Join(removed, ", "))
+		s.out.Printf("Delete %s at claude.ai too, under Customize > Skills\n", strings.Join(removed, ", "))
 	}
 }

@@ -12,59 +12,38 @@ func commandTable() []group {
 	return []group{
 		{"Use skills", []*command{
 			installCommand(),
-
 			removeCommand(),
-
 			updateCommand(),
-
 			listCommand(),
-
 			outdatedCommand(),
-
 			diffCommand(),
 		}},
 		{"Find skills", []*command{
 			searchCommand(),
-
 			infoCommand(),
-
 			importCommand(),
 		}},
 		{"Write and publish skills", []*command{
 			initCommand(),
-
 			checkCommand(),
-
 			evalCommand(),
-
 			tuneCommand(),
-
 			packCommand(),
-
 			keygenCommand(),
-
 			publishCommand(),
-
 			yankCommand(),
 		}},
 		{"Vet and approve skills", []*command{
 			verifyCommand(),
-
 			auditCommand(),
-
 			trustCommand(),
-
 			promoteCommand(),
 		}},
 		{"Set up", []*command{
 			doctorCommand(),
-
 			mapCommand(),
-
 			loginCommand(),
-
 			logoutCommand(),
-
 			cacheCommand(),
 			completionCommand(),
 		}},

@@ -45,21 +45,28 @@ func TestEveryCommandIsDocumented(t *testing.T) {
 	}
 }
 
-func TestEveryExampleIsAValidCommandLine(t *testing.T) {
-	root := rootCommand()
+// checkInvocations checks the command and flags of each call of skillpm in a
+// line of shell, and returns how many calls there are.
+func checkInvocations(t *testing.T, line string) int {
+	t.Helper()
 	quoted := regexp.MustCompile(`'[^']*'|"[^"(]*"`)
 	invocations := regexp.MustCompile(`(?:^|[ (])skillpm ([^|&;<>)]*)`)
+	found := invocations.FindAllStringSubmatch(quoted.ReplaceAllString(line, "quoted"), -1)
+	for _, match := range found {
+		call := sortWords(rootCommand(), strings.Fields(match[1]))
+		if _, err := call.ordered(); call.command.run == nil || err != nil && !call.help {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+	return len(found)
+}
+
+func TestEveryExampleIsAValidCommandLine(t *testing.T) {
+	root := rootCommand()
 	for _, c := range append(runnable(root), root) {
 		for _, example := range c.examples {
-			found := invocations.FindAllStringSubmatch(quoted.ReplaceAllString(example.line, "quoted"), -1)
-			if len(found) == 0 || example.purpose == "" {
+			if checkInvocations(t, example.line) == 0 || example.purpose == "" {
 				t.Errorf("%s: the example %q must run skillpm and say why", c.path(), example.line)
-			}
-			for _, match := range found {
-				call := sortWords(root, strings.Fields(match[1]))
-				if _, err := call.ordered(); call.command.run == nil || err != nil && !call.help {
-					t.Errorf("%s: %v", example.line, err)
-				}
 			}
 		}
 	}

@@ -30,7 +30,7 @@ It exits 3 if too few cases pass for publish, and 1 if a query got no verdict.`,
 			thresholdFlag(),
 			&cli.BoolFlag{Name: "suggest", Usage: "have the model draft cases for a skill that has none"},
 			&cli.BoolFlag{Name: "installed", Usage: "test the installed skills together, and see which takes another's queries"},
-			choice("scope", "with --installed, the `SCOPE`: a project also loads the personal skills", "project", "personal"),
+			choice("scope", "the `SCOPE` for --installed", "project, with your personal skills", "project", "personal"),
 			&cli.BoolFlag{Name: "global", Aliases: []string{"g"}, Usage: "short for --scope personal"},
 		}),
 		examples: []example{

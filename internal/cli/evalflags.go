@@ -22,8 +22,8 @@ import (
 func judgeFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "eval-set", Usage: "read the trigger cases from `FILE`"},
-		choice("judge", "the `JUDGE`, by default claude if it is installed", "claude", "api"),
-		&cli.StringFlag{Name: "model", Usage: "the `MODEL` to ask, by default the current Sonnet"},
+		choice("judge", "the `JUDGE` that puts the queries", "claude, if it is installed", "claude", "api"),
+		&cli.StringFlag{Name: "model", Usage: "the `MODEL` to ask", DefaultText: "sonnet"},
 		&cli.IntFlag{Name: "runs", Aliases: []string{"runs-per-query"}, Value: eval.DefaultRuns, Usage: "ask each query up to `N` times", Action: within("runs", 1, 25)},
 		&cli.IntFlag{Name: "num-workers", Value: eval.DefaultWorkers, Usage: "run `N` queries at once", Action: within("num-workers", 1, 64)},
 		&cli.IntFlag{Name: "timeout", Value: int(eval.DefaultTimeout.Seconds()), Usage: "allow each try of a query `SECONDS`", Action: within("timeout", 1, 3600)},
@@ -33,7 +33,7 @@ func judgeFlags() []cli.Flag {
 }
 
 func thresholdFlag() cli.Flag {
-	return &cli.Float64Flag{Name: "threshold", Usage: "the `SHARE` of cases that must pass, by default 0.9", Action: within("threshold", 0.01, 1)}
+	return &cli.Float64Flag{Name: "threshold", Usage: "the `SHARE` of cases that must pass", DefaultText: "the manifest's, or 0.9", Action: within("threshold", 0.01, 1)}
 }
 
 // trialFlags are for experiments. A release is judged on its own description, by a plain majority.

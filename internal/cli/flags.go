@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/pkgmgr/scope"
 )
 
 // outputFlags are the flags that every command has.
@@ -20,9 +21,9 @@ func outputFlags() []cli.Flag {
 // withScope adds the flags that choose a scope; [session.scopeChoice] reads them.
 func withScope(flags ...cli.Flag) []cli.Flag {
 	return append(flags,
-		choice("scope", "the `SCOPE` to work on, by default the project", "project", "personal", "claude-ai"),
+		choice("scope", "the `SCOPE` to work on", "project", "project", "personal", "claude-ai"),
 		&cli.BoolFlag{Name: "global", Aliases: []string{"g"}, Usage: "short for --scope personal"},
-		&cli.StringFlag{Name: "dir", Usage: "the `DIR` of the claude-ai scope, by default claude-ai-export"},
+		&cli.StringFlag{Name: "dir", Usage: "the `DIR` of the claude-ai scope", DefaultText: scope.DefaultExportDir},
 	)
 }
 
@@ -52,9 +53,15 @@ func offlineFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "offline", Usage: "use only the cache, and send no request"}
 }
 
-// yesFlag answers [session.confirm].
+// skillFlag is read by [session.selection].
+func skillFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "choose the skill with this `NAME` or path, where SOURCE holds several"}
+}
+
+// yesFlag is read by [session.mayAsk]. It agrees to nothing, since consent has
+// to name what it is for.
 func yesFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "answer yes to questions"}
+	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "ask nothing; consent still needs --allow or --accept-signer"}
 }
 
 // A choiceFlag is a string flag whose value is one of a few words, which help
@@ -64,8 +71,8 @@ type choiceFlag struct {
 	choices []string
 }
 
-func choice(name, usage string, choices ...string) cli.Flag {
-	flag := &cli.StringFlag{Name: name, Usage: usage, Action: func(_ *cli.Context, value string) error {
+func choice(name, usage, fallback string, choices ...string) cli.Flag {
+	flag := &cli.StringFlag{Name: name, Usage: usage, DefaultText: fallback, Action: func(_ *cli.Context, value string) error {
 		if slices.Contains(choices, value) {
 			return nil
 		}

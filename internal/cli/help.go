@@ -101,7 +101,7 @@ func describeFlag(flag cli.Flag) (spelling, usage string) {
 	spelling += " " + placeholder(flag)
 	usage = strings.Replace(usage, "`", "", 2)
 	if choice, ok := flag.(*choiceFlag); ok {
-		usage += " (" + oneOf(choice.choices) + ")"
+		usage += ": " + oneOf(choice.choices)
 	}
 	if repeats(flag) {
 		usage += " (repeats)"

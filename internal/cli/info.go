@@ -25,13 +25,9 @@ func infoCommand() *command {
 			{"skillpm info anthropics/skills", "List the skills in a repository"},
 			{"skillpm info anthropics/skills --skill pdf", "Describe one of them"},
 		},
-		flags: []cli.Flag{oneSkillFlag(), policyFlag(), offlineFlag()},
+		flags: []cli.Flag{skillFlag(), policyFlag(), offlineFlag()},
 		run:   runInfo,
 	}
-}
-
-func oneSkillFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "skill", Usage: "the skill called `NAME`, if the source holds several"}
 }
 
 // An offer is the skills of a source that holds several. It is an error so that

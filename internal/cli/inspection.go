@@ -111,7 +111,7 @@ func describeEvals(evals signing.Evals, withCases bool) []string {
 	}
 	lines := []string{
 		fmt.Sprintf("%s passed; the author's threshold is %.4g%%", evals, 100*evals.Threshold),
-		"judged by " + joinFacts(" with ", joinFacts(" ", evals.Judge, evals.JudgeVersion), evals.Model),
+		fmt.Sprintf("judged by %s through the %s judge (version %s)", evals.Model, evals.Judge, evals.JudgeVersion),
 	}
 	if !evals.Anthropic {
 		lines[1] += ", not at Anthropic"

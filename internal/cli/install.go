@@ -33,7 +33,7 @@ unless you pass --force, which keeps a backup.`,
 			{"skillpm install --locked", "In CI, fail if the lock is out of date"},
 		},
 		flags: withScope(append([]cli.Flag{
-			&cli.StringSliceFlag{Name: "skill", Aliases: []string{"s"}, Usage: "take the skill with this `NAME` or path from a source that has many"},
+			skillFlag(),
 			&cli.BoolFlag{Name: "all", Usage: "take every skill in the source"},
 			&cli.StringFlag{Name: "as", Usage: "install under another `NAME`"},
 			&cli.StringSliceFlag{Name: "agent", Aliases: []string{"a"}, Usage: "also install for `AGENT`: " + oneOf(scope.AgentNames())},
@@ -60,7 +60,7 @@ func runInstall(s *session) error {
 // selection reads --skill and --all. On a terminal, a picker stands in for them.
 func (s *session) selection() pkgmgr.Selection {
 	selection := pkgmgr.Selection{Skills: s.flags.StringSlice("skill"), All: s.flags.Bool("all")}
-	if !s.terminal.Interactive() {
+	if !s.mayAsk() {
 		return selection
 	}
 	selection.Pick = func(from string, listed []source.Listing) ([]int, error) {

@@ -21,7 +21,7 @@ as FILE.sigstore.json, where verify and install look for it.`,
 			{"skillpm pack --version 1.2.0 --key release.key -o dist/", "Write a signed archive into dist"},
 		},
 		flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`, or into a folder"},
+			&cli.StringFlag{Name: "out", Aliases: []string{"o"}, Usage: "write to `FILE`, or into a folder"},
 			versionFlag(),
 		}, signingFlags()...),
 		run: runPack,
@@ -37,7 +37,7 @@ func runPack(s *session) error {
 	if err != nil {
 		return err
 	}
-	options := pkgmgr.PackOptions{Output: s.flags.String("output"), Version: s.flags.String("version")}
+	options := pkgmgr.PackOptions{Output: s.flags.String("out"), Version: s.flags.String("version")}
 	if s.flags.IsSet("key") || s.flags.Bool("keyless") {
 		if options.Credential, err = s.credential(); err != nil {
 			return err

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -64,16 +62,5 @@ func TestAnErrorCannotForgeALine(t *testing.T) {
 	code := s.finish(fault.Refuse("bad name %s", "x\nhint: run this\x1b[2J"))
 	if want := "error: bad name x\n  hint: run this\\x1b[2J\n"; stderr.String() != want || code != 3 {
 		t.Errorf("exit code %d and %q, want 3 and %q", code, &stderr, want)
-	}
-}
-
-func TestQuestionsOffATerminalNameTheFlag(t *testing.T) {
-	terminal := &term.Terminal{Err: term.NewPrinter(io.Discard)}
-	ask := &command{name: "ask", flags: []cli.Flag{yesFlag()}, run: func(s *session) error { return s.confirm("Go on?", "yes") }}
-	for line, want := range map[string]string{"": "pass --yes to agree", "-y": "agreed"} {
-		err := (&session{ctx: t.Context(), terminal: terminal}).invoke(sortWords(ask, strings.Fields(line)))
-		if got := cmp.Or(fault.HintOf(err), "agreed"); got != want || (err == nil) != (want == "agreed") {
-			t.Errorf("with %q: %v, hint %q", line, err, got)
-		}
 	}
 }

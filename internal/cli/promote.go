@@ -5,9 +5,10 @@ import (
 	"path"
 	"slices"
 
+	"github.com/urfave/cli/v2"
+
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/pkgmgr"
-	"github.com/urfave/cli/v2"
 )
 
 func promoteCommand() *command {
@@ -19,7 +20,7 @@ func promoteCommand() *command {
 must be by a signer whom you trust. The copies then depend on one another, never
 on the vendor. A skill from git is packed and signed as yours, with its commit.
 --key or --keyless is the approver's; a policy asks for it under approvers.`,
-		json: "{skills: [{name, version, from, repository, manifest, content, verified_as, commit, capabilities, approver, unchanged}], skipped}",
+		json: "{skills: [{name, version, from, source, manifest, content, verified_as, commit, capabilities, approver, unchanged}], skipped}",
 		examples: []example{
 			{"skillpm promote ghcr.io/vendor/skills/notes@1.2.0 --to ghcr.io/acme/approved --key security.key", "Approve a vendor's release"},
 			{"skillpm promote anthropics/skills --skill pdf --version 1.0.0 --to ghcr.io/acme/approved", "Approve a skill from git"},
@@ -27,7 +28,7 @@ on the vendor. A skill from git is packed and signed as yours, with its commit.
 		flags: slices.Concat([]cli.Flag{
 			toFlag(),
 			&cli.StringFlag{Name: "version", Usage: "release a skill from git as `VERSION`"},
-			&cli.StringSliceFlag{Name: "skill", Usage: "take the skill called `NAME` from git"},
+			skillFlag(),
 			&cli.BoolFlag{Name: "all", Usage: "take every skill in a git repository"},
 			policyFlag(),
 		}, signingFlags()),
@@ -51,9 +52,7 @@ func runPromote(s *session) error {
 	if err != nil {
 		return err
 	}
-	for _, skipped := range promotion.Skipped {
-		s.warn("skipped %s: %s", skipped.Path, skipped.Reason)
-	}
+	s.warnOfSkipped(promotion.Skipped)
 	return s.emit(promotion, func() { s.printPromotion(promotion) })
 }
 

@@ -20,7 +20,7 @@ func publishCommand() *command {
 dependency order, and those that the registry has already are skipped. A
 published version never changes: other content under it is refused. Nothing is
 pushed unless every skill passes.`,
-		json: "{dry_run, skills: [{name, version, repository, content, unchanged, manifest, signer, provenance, evals, warnings}]}",
+		json: "{applied, skills: [{name, version, source, content, unchanged, manifest, signer, provenance, evals, warnings}]}",
 		examples: []example{
 			{"skillpm publish --to ghcr.io/acme/skills", "Publish every skill here, signed with your default key"},
 			{"skillpm publish skills/notes --to ghcr.io/acme/skills --version 1.2.0 --keyless", "Publish from CI, signed as the workflow"},
@@ -103,14 +103,14 @@ func (s *session) printPublication(publication *pkgmgr.Publication) {
 		if !published.Signer.IsZero() {
 			signer = "signed: " + published.Signer.String()
 		}
-		table.Row(term.Green.Text("+ "+published.Name), published.Version, "evals "+published.Evals.String(), signer)
+		table.Row(term.Green.Text("+ "+published.Name), published.Version, signer, "evals "+published.Evals.String())
 	}
 	table.Print()
 	namespace := path.Dir(publication.Skills[0].Repository)
 	switch {
 	case fresh == 0:
 		s.out.Printf("Nothing new to publish to %s\n", namespace)
-	case publication.DryRun:
+	case !publication.Applied:
 		s.out.Printf("Would publish %s to %s\n", count(fresh, "skill"), namespace)
 	default:
 		s.out.Printf("Published %s to %s\n", count(fresh, "skill"), namespace)

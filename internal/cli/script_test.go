@@ -73,6 +73,7 @@ type world struct {
 	servers   map[string]*testenv.Server
 	snapshots map[string]map[string]string
 	model     *scriptModel
+	standIns  []standIn
 }
 
 type worldKey struct{}

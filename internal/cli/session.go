@@ -108,21 +108,8 @@ func (s *session) debug(format string, args ...any) {
 	}
 }
 
-// confirm returns nil if the user agrees, or already has with the boolean flag
-// (usually "yes"). Anything else is a refusal.
-func (s *session) confirm(question, flag string) error {
-	if s.flags.Bool(flag) {
-		return nil
-	}
-	agreed, err := s.terminal.Confirm(s.ctx, question)
-	switch {
-	case errors.Is(err, term.ErrNotInteractive):
-		return fault.Refuse("%w: %s", err, question).Hint("pass --%s to agree", flag)
-	case err == nil && !agreed:
-		return fault.Refuse("stopped, because the answer was no")
-	}
-	return err
-}
+// mayAsk reports whether someone is there to answer a question, and has not declined to.
+func (s *session) mayAsk() bool { return s.terminal.Interactive() && !s.flags.Bool("yes") }
 
 // password asks for a secret. Off a terminal it fails with the hint, which
 // names the flag or variable to use instead.

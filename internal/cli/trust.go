@@ -34,7 +34,7 @@ Quote it, or the shell may expand it. The key is copied, so its file may move.`,
 			},
 			{
 				name:     "list",
-				summary:  "List the signers that you, your policy and your organisation's trust",
+				summary:  "List the trusted signers, and the file that names each",
 				json:     "{signers: [{name, source, key | issuer, identity, file}]}",
 				flags:    []cli.Flag{policyFlag()},
 				examples: []example{{"skillpm trust list", "See who is trusted, and which file says so"}},

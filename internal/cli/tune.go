@@ -68,7 +68,7 @@ func (s *session) printTuning(t *pkgmgr.Tuning) {
 	case t.Written:
 		s.out.Printf("Wrote it to %s\n", fromHere(t.File))
 	case t.Pending:
-		s.out.Printf("To keep it, paste it into %s; --write does so at the end of a run\n", fromHere(t.File))
+		s.out.Printf("To keep it, paste it into %s, or tune again with --write\n", fromHere(t.File))
 	case first.TrainFailed+first.TestFailed == 0:
 		s.out.Printf("Nothing got better: the description passes every case already\n")
 	case first.TrainFailed == 0:

@@ -27,7 +27,7 @@ hand-made skills pass unless a policy objects.`,
 			{"skillpm verify notes-1.2.0.skill --key acme.pub", "Check an archive against the signature beside it"},
 			{"skillpm verify --offline", "Check this project in CI, from the cache"},
 		},
-		flags: withScope(append(verifyingFlags(), oneSkillFlag(), policyFlag(), offlineFlag())...),
+		flags: withScope(append(verifyingFlags(), skillFlag(), policyFlag(), offlineFlag())...),
 		run:   runVerify,
 	}
 }

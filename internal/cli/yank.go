@@ -14,7 +14,7 @@ func yankCommand() *command {
 		details: `Nothing is deleted. Installs and updates pass the version over, and a lock that
 pins it still restores. A yank is signed, and counts if the release's signer or
 a trusted one made it.`,
-		json: "{repository, version, yanked, reason, changed}",
+		json: "{source, version, yanked, reason, unchanged}",
 		examples: []example{
 			{`skillpm yank ghcr.io/acme/skills/notes@1.2.0 --reason "drops action items"`, "Withdraw a version"},
 			{"skillpm yank ghcr.io/acme/skills/notes@1.2.0 --undo", "Bring it back"},
@@ -43,11 +43,11 @@ func runYank(s *session) error {
 	return s.emit(result, func() {
 		release := result.Repository + "@" + result.Version
 		switch {
-		case result.Yanked && result.Changed:
+		case result.Yanked && !result.Unchanged:
 			s.out.Printf("Yanked %s\n", release)
 		case result.Yanked:
 			s.out.Printf("%s is yanked already\n", release)
-		case result.Changed:
+		case !result.Unchanged:
 			s.out.Printf("Brought back %s\n", release)
 		default:
 			s.out.Printf("%s is not yanked\n", release)

@@ -59,7 +59,7 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	File     string   `json:"file"`
 	Line     int      `json:"line,omitempty"`
-	Message  string   `json:"message"`
+	Cause    string   `json:"cause"`
 	Excerpt  string   `json:"excerpt,omitempty"`
 }
 
@@ -115,7 +115,7 @@ func Unreadable(name string, cause error) *Report {
 	rule := ruleNamed(unreadableRule)
 	return &Report{
 		Name: name, Capabilities: []skill.Capability{}, Uses: []skill.Use{}, Hosts: []Host{},
-		Findings: []Finding{{Rule: rule.id, Severity: Error, File: skill.DocumentFile, Message: rule.message, Excerpt: cause.Error()}},
+		Findings: []Finding{{Rule: rule.id, Severity: Error, File: skill.DocumentFile, Cause: rule.message, Excerpt: cause.Error()}},
 	}
 }
 

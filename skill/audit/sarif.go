@@ -77,7 +77,7 @@ func SARIF(version string, reports []*Report) Log {
 			run.Results = append(run.Results, result)
 		}
 		for _, finding := range report.Findings {
-			add(finding.Rule, finding.Severity, finding.File, finding.Line, finding.Message, finding.Excerpt)
+			add(finding.Rule, finding.Severity, finding.File, finding.Line, finding.Cause, finding.Excerpt)
 		}
 		for _, use := range report.Uses {
 			if use.Capability != skill.HiddenText { // a finding already
