@@ -45,6 +45,11 @@ func (m *Manager) Diff(ctx context.Context, choice scope.Choice, name, other str
 		return nil, err
 	}
 	if _, ok := w.lock.Skills[name]; !ok {
+		if recorded, ok := w.record.Skills[name]; ok && other == "" {
+			// The lock has dropped it, so only the sums of its files are known.
+			gone := func(string) (io.ReadCloser, error) { return nil, os.ErrNotExist }
+			return w.diffFolders(name, side{"installed", recorded.Files, gone}, recorded.Files[skill.DocumentFile] != "")
+		}
 		return nil, fault.New("%s is not locked yet", name).Hint("run `skillpm install%s`", w.scope.Flag())
 	}
 	locked := w.lockedMember(name)
@@ -111,14 +116,13 @@ func (w *workspace) otherVersion(ctx context.Context, locked *member, text strin
 	return next, err
 }
 
-// diffInstalled shows the user's edits to each of a skill's folders, commands
-// and subagents.
-func (w *workspace) diffInstalled(name string, locked side, files *skill.Package) ([]FileDiff, error) {
+// diffFolders shows the user's edits to each of a skill's folders.
+func (w *workspace) diffFolders(name string, locked side, isSkill bool) ([]FileDiff, error) {
 	if w.scope.Kind == scope.ClaudeAI {
 		return nil, fault.Usage("the claude-ai scope holds zips, not files to edit").Hint("name a version or a source to compare with")
 	}
 	diffs := []FileDiff{}
-	folders, missing := w.foldersOf(name, files.Document != nil), 0
+	folders, missing := w.foldersOf(name, isSkill), 0
 	for _, folder := range folders {
 		found, err := w.look(folder)
 		if err != nil {
@@ -129,6 +133,15 @@ func (w *workspace) diffInstalled(name string, locked side, files *skill.Package
 		} else if missing++; missing == len(folders) {
 			return nil, fault.New("%s is not installed in %s", name, w.describe(folder)).Hint("run `skillpm install%s`", w.scope.Flag())
 		}
+	}
+	return diffs, nil
+}
+
+// diffInstalled adds to diffFolders the edits to commands and subagents.
+func (w *workspace) diffInstalled(name string, locked side, files *skill.Package) ([]FileDiff, error) {
+	diffs, err := w.diffFolders(name, locked, files.Document != nil)
+	if err != nil {
+		return nil, err
 	}
 	for _, part := range w.partsOf(files) {
 		found, err := w.look(part.name)

@@ -63,6 +63,15 @@ func (p *planner) findLatest(ctx context.Context, m *member, row *Outdated) erro
 		row.Current, row.Wanted = shortID(*m.locked), shortID(m.entry) // it changed under one version
 	}
 	row.Latest = row.Wanted
+	if m.locked.OCI == m.spec.Location {
+		current, err := p.vetRelease(ctx, m.locked.OCI, m.locked.Manifest, m.locked)
+		if err != nil {
+			return err
+		}
+		if row.Yanked = current.Yank != nil; row.Yanked {
+			row.YankReason = current.Yank.Yank.Reason
+		}
+	}
 	switch {
 	case m.spec.Kind == source.Git && m.spec.Range != "":
 		newest, err := p.fetcher.NewestVersion(ctx, m.lifted())
@@ -77,15 +86,6 @@ func (p *planner) findLatest(ctx context.Context, m *member, row *Outdated) erro
 }
 
 func (p *planner) findLatestRelease(ctx context.Context, m *member, row *Outdated) error {
-	if m.locked.OCI == m.spec.Location {
-		current, err := p.vetRelease(ctx, m.locked.OCI, m.locked.Manifest, m.locked)
-		if err != nil {
-			return err
-		}
-		if row.Yanked = current.Yank != nil; row.Yanked {
-			row.YankReason = current.Yank.Yank.Reason
-		}
-	}
 	versions, err := p.releases.Versions(ctx, m.spec.Location)
 	for _, version := range versions {
 		if version.Prerelease() != "" {

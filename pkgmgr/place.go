@@ -3,6 +3,7 @@ package pkgmgr
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fault"
@@ -63,7 +64,8 @@ func (p *planner) stakes(mv *move) (focus, changesLock bool) {
 		return mv.next.focus || mv.next.changesLock(), mv.next.changesLock()
 	}
 	_, wasLocked := p.lock.Skills[mv.name]
-	return wasLocked || p.focusAll, wasLocked
+	_, named := p.outgoing[mv.name]
+	return wasLocked || named || p.focusAll, wasLocked
 }
 
 // moves lists every name that the scope had or will have.
@@ -93,22 +95,36 @@ func (p *planner) moves(ctx context.Context) ([]*move, error) {
 	})
 }
 
-// claims returns the real path of every item that the scope will have.
-func (p *planner) claims() (map[string]string, error) {
-	claimed := map[string]string{}
+// A claim is an item that the scope will have.
+type claim struct{ owner, path string }
+
+// claims returns every claim by its real path, folded as macOS or Windows would.
+func (p *planner) claims() (map[string]claim, error) {
+	claimed := map[string]claim{}
 	for _, m := range p.sorted() {
 		for name := range m.installed.Items {
 			path, err := p.scope.Path(name)
 			if err != nil {
 				return nil, err
 			}
-			if other, taken := claimed[skill.Fold(path)]; taken && other != m.name {
-				return nil, fault.Refuse("%s and %s both install %s", other, m.name, p.describe(name)).Hint("remove one of them")
+			folded := skill.Fold(path)
+			if other, taken := claimed[folded]; taken && other.owner != m.name {
+				return nil, fault.Refuse("%s and %s both install %s", other.owner, m.name, p.describe(name)).Hint("remove one of them")
 			}
-			claimed[skill.Fold(path)] = m.name
+			claimed[folded] = claim{m.name, path}
 		}
 	}
 	return claimed, nil
+}
+
+// covers reports whether path, which folds to the claim's, is the same place on this disk.
+func (c claim) covers(path string) bool {
+	if c.path == path || c.path == "" {
+		return c.path == path
+	}
+	claimed, _ := os.Lstat(c.path)
+	other, _ := os.Lstat(path)
+	return os.SameFile(claimed, other)
 }
 
 // recallLocked adds to a move's past what the outgoing lock entry installs, if
@@ -136,7 +152,7 @@ func (p *planner) recallLocked(ctx context.Context, mv *move) {
 	mv.past = append(mv.past, known)
 }
 
-func (p *planner) findObsolete(mv *move, claimed map[string]string) error {
+func (p *planner) findObsolete(mv *move, claimed map[string]claim) error {
 	seen := map[string]bool{}
 	for _, past := range mv.past {
 		for _, name := range past.ItemNames() {
@@ -144,7 +160,7 @@ func (p *planner) findObsolete(mv *move, claimed map[string]string) error {
 			if err != nil {
 				return err
 			}
-			if claimed[skill.Fold(path)] != "" || seen[path] {
+			if claimed[skill.Fold(path)].covers(path) || seen[path] {
 				continue
 			}
 			seen[path] = true

@@ -23,7 +23,8 @@ type planner struct {
 	Options
 	plan    *Plan
 	members map[string]*member
-	// outgoing holds the skills that an operation removes by name, as they were.
+	// outgoing holds the skills that an operation removes by name, as they were
+	// locked. One that is left over from an earlier lock is nil.
 	outgoing map[string]*member
 
 	focusAll   bool         // the command is about every skill

@@ -3,6 +3,7 @@ package pkgmgr
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fault"
@@ -13,17 +14,17 @@ import (
 func (m *Manager) Remove(ctx context.Context, options Options, names ...string) (*Plan, error) {
 	return m.planChange(ctx, options, func(p *planner) error {
 		p.removing = true
-		var removed []string
 		for _, typed := range names {
 			name, err := p.find(typed)
 			if err != nil {
 				return err
 			}
+			p.outgoing[name] = nil
 			if _, locked := p.lock.Skills[name]; locked {
 				p.outgoing[name] = p.lockedMember(name)
 			}
-			removed = append(removed, name)
 		}
+		removed := slices.Sorted(maps.Keys(p.outgoing))
 		for _, name := range removed {
 			staying := slices.DeleteFunc(neededBy(p.lock, name), func(other string) bool { return slices.Contains(removed, other) })
 			if _, wanted := p.wants.Skills[name]; len(staying) > 0 && (!wanted || p.lock.Skills[name].OCI == "") {

@@ -135,7 +135,7 @@ func (p *planner) verifyUnmanaged(ctx context.Context) (verdicts []*SkillVerdict
 	}
 	for _, item := range items {
 		verdict := &SkillVerdict{Skill: Skill{Name: path.Base(item), Source: item}, Unmanaged: true}
-		if p.record.Skills[verdict.Name].Items[item] != "" {
+		if p.record.Skills[verdict.Name].Items[item] != "" && p.requireWants() == nil {
 			verdict.fail(p.notInstalled("%s is left over from an earlier lock", p.describe(item)))
 		}
 		verdicts = append(verdicts, verdict)

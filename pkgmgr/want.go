@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/lockfile"
+	"github.com/skillpm/skillpm/pkgmgr/resolve"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/pkgmgr/source"
 )
@@ -23,6 +24,10 @@ func (w *workspace) registry() string { return cmp.Or(w.wants.Registry, w.Config
 // specOf reads what skills.yaml wants under a name.
 func (w *workspace) specOf(name string) (source.Spec, error) {
 	want := w.wants.Skills[name]
+	if isRange(want.Source) { // as npm and cargo would have it
+		return source.Spec{}, fault.New("%s: %s: %s is a version, not a source", w.describe(lockfile.WantsName), name, want.Source).
+			Hint("write %s@%s, with HOST/NAMESPACE/ before it unless `registry:` is set", name, want.Source)
+	}
 	spec, err := source.Parse(want.Source, source.Context{Dir: w.scope.Root, Registry: w.registry()})
 	if err == nil {
 		spec, err = spec.In(want.Path)
@@ -31,6 +36,15 @@ func (w *workspace) specOf(name string) (source.Spec, error) {
 		return spec, fmt.Errorf("%s: %s: %w", w.describe(lockfile.WantsName), name, err)
 	}
 	return spec, nil
+}
+
+// isRange reports whether text is a range of versions, and could not be a name.
+func isRange(text string) bool {
+	if strings.Contains(text, "/") || !strings.ContainsAny(text, ".^*<>=") {
+		return false
+	}
+	_, err := resolve.ParseRange(text)
+	return err == nil
 }
 
 // parseTyped reads a source that the user typed, which may be anywhere.
@@ -66,7 +80,7 @@ func (w *workspace) setWant(name string, spec source.Spec) {
 	case spec.Kind == source.Index && spec.Path == name:
 		want.Path = ""
 	case spec.Kind == source.OCI && w.wants.Registry != "":
-		if bare, ok := strings.CutPrefix(want.Source, w.wants.Registry+"/"); ok && !strings.Contains(bare, "/") {
+		if bare, ok := strings.CutPrefix(want.Source, strings.TrimSuffix(w.wants.Registry, "/")+"/"); ok && !strings.Contains(bare, "/") {
 			want.Source = bare
 		}
 	}

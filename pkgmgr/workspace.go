@@ -220,12 +220,13 @@ func (w *workspace) names() []string {
 }
 
 // find returns the name in the scope that a user means, whatever letter case
-// or Unicode form they typed.
+// or Unicode form they typed. It may be left over from an earlier lock.
 func (w *workspace) find(typed string) (string, error) {
 	names := w.names()
+	known := append(slices.Clone(names), slices.Sorted(maps.Keys(w.record.Skills))...)
 	typed = strings.TrimRight(typed, `/\`)
-	if i := slices.IndexFunc(names, func(name string) bool { return skill.Fold(name) == skill.Fold(typed) }); i >= 0 {
-		return names[i], nil
+	if i := slices.IndexFunc(known, func(name string) bool { return skill.Fold(name) == skill.Fold(typed) }); i >= 0 {
+		return known[i], nil
 	}
 	for _, name := range w.foldersOf(typed, true) {
 		if found, _ := w.look(name); found.fingerprint != "" {

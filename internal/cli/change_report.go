@@ -17,7 +17,7 @@ func (s *session) printPlan(plan *pkgmgr.Plan) {
 	table := s.out.Table()
 	for _, change := range plan.Changes {
 		revision := change.Revision
-		if change.Previous != "" && change.Previous != revision {
+		if change.Previous != "" && revision != "" && change.Previous != revision {
 			revision = change.Previous + " → " + revision
 		}
 		switch change.Action {

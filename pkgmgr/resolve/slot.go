@@ -118,7 +118,12 @@ type passedOver struct {
 func (s *slot) candidates(catalog *memo, passed *passedOver) iter.Seq2[*candidate, error] {
 	return func(yield func(*candidate, error) bool) {
 		if s.fixed != nil {
-			yield(s.candidate(s.fixed.Version, Release{Dependencies: sortedRequirements(s.fixed.Dependencies)}), nil)
+			// Other fixed roots may have asked for it already. Its own demand is first.
+			if i := slices.IndexFunc(s.demands[1:], func(d *demand) bool { return !d.allows(s.fixed.Version) }); i >= 0 {
+				passed.excluders = append(passed.excluders, s.demands[1+i])
+			} else {
+				yield(s.candidate(s.fixed.Version, Release{Dependencies: sortedRequirements(s.fixed.Dependencies)}), nil)
+			}
 			return
 		}
 		locked := s.lockedVersion()
