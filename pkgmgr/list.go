@@ -114,6 +114,9 @@ func (m *Manager) List(ctx context.Context, choice scope.Choice) (*Listing, erro
 		_, locked := w.lock.Skills[name]
 		return locked
 	})
+	for i, item := range listing.Unmanaged {
+		listing.Unmanaged[i] = w.scope.Display(item)
+	}
 	return listing, err
 }
 

@@ -59,7 +59,7 @@ func (w *workspace) relocate(ctx context.Context, m *member, spec source.Spec, f
 	}
 	moved, entry := preferOffered(listed)[0], *m.locked
 	if entry.Path = moved.Path; !m.admits(entry) {
-		return gone.Hint("it is now at %s; put that path in %s, and run `skillpm install%s`", cmp.Or(moved.Path, "the root"), lockfile.WantsName, w.scope.Flag())
+		return gone.Hint("it is now at %s; correct its path in %s, and run `skillpm install%s`", cmp.Or(moved.Path, "the root"), lockfile.WantsName, w.scope.Flag())
 	}
 	m.from = &candidate{Listing: moved, spec: spec, from: from}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/skillpm/skillpm/pkgmgr/hooks"
 	"github.com/skillpm/skillpm/pkgmgr/resolve"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
+	"github.com/skillpm/skillpm/pkgmgr/source"
 )
 
 // A planner makes the one kind of plan there is: bring the scope in line with
@@ -141,6 +142,10 @@ func (p *planner) isCurrent(m *member, pins *lockfile.Lock) bool {
 		return false
 	}
 	defer p.useDisk()()
+	// The lock has no path for an archive, so only its bytes tell that another is wanted.
+	if m.entry.Archive && p.checkReach(m.spec) == nil && source.Replaced(m.spec, m.entry) {
+		return false
+	}
 	for name, content := range recorded.Items {
 		if found, err := p.look(name); err != nil || found.content != content {
 			return false

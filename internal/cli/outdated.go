@@ -7,9 +7,10 @@ import (
 
 func outdatedCommand() *command {
 	return &command{
-		name:     "outdated",
-		summary:  "Show which skills have newer versions",
-		details:  "WANTED is what `update` would take, and LATEST what `update --latest` would.",
+		name:    "outdated",
+		summary: "Show which skills have newer versions",
+		details: "WANTED is what `update` would take, and LATEST what `update --latest` would.\n" +
+			"Both say \"gone\" for a skill that its source has dropped or moved.",
 		json:     "{skills: [{name, current, wanted, latest, yanked, yank_reason}]}",
 		examples: []example{{"skillpm outdated", "Ask each source what it has now"}},
 		flags:    withScope(policyFlag()),

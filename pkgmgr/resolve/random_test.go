@@ -47,7 +47,7 @@ func randomProblem(seed uint64) (*catalog, resolve.Request) {
 		}
 	}
 	r := request(roots, pins)
-	if random.IntN(4) == 0 {
+	for range pick(random, 0, 0, 0, 0, 1, 2) {
 		pick(random, &r.Roots[0], &r.Roots[len(r.Roots)-1]).Fixed = &resolve.Fixed{
 			Version:      pick(random, nil, semver.MustParse("1.1.0")),
 			Dependencies: requirements(wishes()),

@@ -191,6 +191,15 @@ func (f *Fetcher) openLocalArchive(location string) (Source, error) {
 	return source, err
 }
 
+// Replaced reports whether a local archive is there, and is not the one that entry pins.
+func Replaced(spec Spec, entry lockfile.Entry) bool {
+	if info, err := os.Stat(spec.Location); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	digest, err := cache.DigestFile(spec.Location)
+	return err == nil && digest != entry.Digest
+}
+
 func (f *Fetcher) openArchive(file, name string) (*folderSource, error) {
 	archive, err := skill.OpenArchive(file)
 	if err != nil {
