@@ -38,7 +38,7 @@ func TestScript(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tools := []string{"git", "sh"}
+	tools := []string{"git", "sh", "cp", "mkdir"}
 	if runtime.GOOS == "windows" {
 		tools = tools[:1]
 	}
