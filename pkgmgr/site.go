@@ -87,12 +87,12 @@ func (s *site) item(name string) (item, error) {
 
 // installedCopy returns the member's files as they are in the scope, if they
 // are the locked ones. A project that commits its skills then needs no
-// download. It returns nil where a policy trusts a source and nothing signed
-// ties these files to it.
+// download. It returns nil where the source matters, to a policy or to verify,
+// and only the lock ties these files to it.
 func (s *site) installedCopy() *skill.Tree {
 	m := s.member
 	tied := m.vetted.Summary != nil
-	if !m.pinned || m.spec.IsLocal() || !tied && (m.entry.OCI != "" || len(s.releases.Policy.Files()) > 0) {
+	if !m.pinned || m.spec.IsLocal() || !tied && (m.entry.OCI != "" || s.doubtsLock || len(s.releases.Policy.Files()) > 0) {
 		return nil
 	}
 	defer s.useDisk()()

@@ -76,6 +76,7 @@ func (m *Manager) VerifyScope(ctx context.Context, choice scope.Choice, trusted 
 	if err := w.requireMerged(); err != nil {
 		return nil, err
 	}
+	w.doubtsLock = !m.Offline
 	p := w.newPlanner(Options{DryRun: true})
 	locked, err := p.verifyLocked(ctx)
 	if err != nil {

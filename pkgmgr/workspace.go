@@ -35,6 +35,9 @@ type workspace struct {
 	// asRead holds those files' bytes by name, and nil for one that is absent.
 	asRead map[string][]byte
 
+	// doubtsLock has each source show that it holds the files that the lock says.
+	doubtsLock bool
+
 	txn    *txn.Txn // nil unless the operation writes
 	unlock func() error
 	// disk bounds the skills being read or copied at once. Many more may be
