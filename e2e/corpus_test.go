@@ -24,9 +24,6 @@ type collection struct {
 	// namesakes is how many share a name with a different skill, so that --all
 	// passes over them and they need --as.
 	namesakes int
-	// unpublishable maps the folder of each skill that publish refuses to the
-	// cause. Claude Code reads them all, so every one installs.
-	unpublishable map[string]string
 }
 
 func corpus() []collection {
@@ -37,16 +34,10 @@ func corpus() []collection {
 		{variable: data, path: "repos/eliasstravik+skills", skills: 9},
 		{variable: data, path: "repos/getsentry+skills", skills: 24},
 		{variable: data, path: "repos/goffity+planner-skills", skills: 1},
-		{variable: data, path: "repos/joestump+claude-plugin-sdd", skills: 20, unpublishable: map[string]string{
-			// An unquoted "PR #…" loses the rest of the line.
-			"skills/respond": "starts a comment, which cuts description short",
-		}},
+		{variable: data, path: "repos/joestump+claude-plugin-sdd", skills: 20},
 		{variable: data, path: "repos/mattpocock+skills", skills: 41},
 		{variable: data, path: "repos/obra+superpowers", skills: 14},
-		{variable: npm, path: "ai-labs-claude-skills-2.0.1", skills: 27, unpublishable: map[string]string{
-			// Its examples hold a made-up API key, which looks like a real one.
-			"dist/skills/codebase-documenter": "there seems to be a secret",
-		}},
+		{variable: npm, path: "ai-labs-claude-skills-2.0.1", skills: 27},
 		{variable: npm, path: "ant-design-x-skill-2.9.0", skills: 12, namesakes: 6},
 	}
 }
@@ -88,13 +79,7 @@ func TestCorpusMakesTheRoundTrip(t *testing.T) {
 
 			u := newUser(t)
 			u.run("skillpm", "keygen")
-			for folder, cause := range c.unpublishable {
-				if result := u.try("skillpm", publishing(registry+"/"+name, root, folder)...); result.Code == 0 || !strings.Contains(result.Stderr, cause) {
-					t.Errorf("publish should refuse %s, as %s: %+v", folder, cause, result)
-				}
-			}
-			valid := slices.DeleteFunc(folders, func(folder string) bool { return c.unpublishable[folder] != "" })
-			for round, batch := range withoutNamesakes(valid) {
+			for round, batch := range withoutNamesakes(folders) {
 				clone := publishAndRestore(u.in(t.TempDir()), fmt.Sprintf("%s/%s-%d", registry, name, round), root, batch)
 				requireInstalled(t, clone, root, batch, "skillpm.yaml")
 			}

@@ -113,6 +113,7 @@ func preferOffered(listed []source.Listing) []source.Listing {
 			cmp.Compare(a.Name, b.Name),
 			cmp.Compare(strings.Count("/"+a.Path, "/."), strings.Count("/"+b.Path, "/.")),
 			cmp.Compare(strings.Count(a.Path, "/"), strings.Count(b.Path, "/")),
+			cmp.Compare(len(a.Path), len(b.Path)), // skills/ before skills-zh/
 		)
 	})
 	return offered

@@ -98,7 +98,7 @@ func (d draft) checkAndPack(ctx context.Context, bench *workbench, version, outp
 	}
 	packed.dir, packed.Warnings = d.dir, nil // The checks say all that Inspect does, and more.
 	for _, finding := range findings {
-		if finding.Severity == check.Warning {
+		if finding.Severity != check.Note {
 			packed.Warnings = append(packed.Warnings, finding.String())
 		}
 	}

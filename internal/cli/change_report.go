@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,7 @@ func (s *session) printPlan(plan *pkgmgr.Plan) {
 	for _, change := range plan.Changes {
 		revision := change.Revision
 		if change.Previous != "" && revision != "" && change.Previous != revision {
-			revision = change.Previous + " → " + revision
+			revision = change.Previous + " → " + cmp.Or(revision, "folder")
 		}
 		switch change.Action {
 		case pkgmgr.Removed:

@@ -34,7 +34,11 @@ func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
 		}
 		revision, pin.Version = tag.Name, version.String()
 	}
-	return f.fetchCommit(ctx, pin, revision)
+	source, err := f.fetchCommit(ctx, pin, revision)
+	if err != nil {
+		return nil, err
+	}
+	return source, nil
 }
 
 func (f *Fetcher) newRepository(ctx context.Context, address string) (*git.Repository, error) {

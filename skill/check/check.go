@@ -20,7 +20,7 @@ import (
 	"github.com/skillpm/skillpm/skill"
 )
 
-// Severity says whether a Finding stops a release.
+// Severity says how much a Finding matters.
 type Severity string
 
 // The severities.
@@ -123,9 +123,14 @@ func (in *inspection) add(r rule, f Finding) {
 	}
 }
 
-// Err returns a refusal that gives the first error among the findings, or nil.
+// StopsRelease reports whether a skill cannot be packed with this finding. Every
+// error does, but for a description that YAML itself ends at " #": that skill
+// is valid, and every agent and the eval gate read the same shorter text.
+func (f Finding) StopsRelease() bool { return f.Severity == Error && f.Rule != "comment-in-value" }
+
+// Err returns a refusal that gives the first finding that stops a release, or nil.
 func Err(findings []Finding) error {
-	errors := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != Error })
+	errors := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !f.StopsRelease() })
 	if len(errors) == 0 {
 		return nil
 	}

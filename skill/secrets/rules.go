@@ -45,6 +45,8 @@ var loadRules = sync.OnceValues(func() (*ruleSet, error) {
 	// Skills are mostly documentation, where these words mark a stand-in.
 	standIns := &config.Allowlist{Regexes: []*regexp.Regexp{
 		regexp.MustCompile(`(?i)^[\w.-]{0,20}(?:your[_-]|example|placeholder|changeme|xxxxxx|abc123)[\w.-]{0,40}$`),
+		regexp.MustCompile(`^[\w.-]{0,12}(?:123abc|xyz789|789xyz)$`),
+		regexp.MustCompile(`^[\w.-]{0,60}\.\.\.$`), // cut off, as in eyJhbGci...
 	}}
 	set := &ruleSet{allowed: append(common.Allowlists, standIns)}
 	for i, source := range all.Rules {

@@ -26,6 +26,8 @@ func TestScan(t *testing.T) {
 	tests := []struct{ name, path, content, want string }{
 		{"a variable", "SKILL.md", "token=name\napi_key: ${API_KEY}\n", "[]"},
 		{"a Dockerfile", "Dockerfile", "FROM alpine\nARG TOKEN\nRUN --mount=type=secret,id=npm_token_a8Xk29Lq npm ci\n", "[]"},
+		{"a token that is cut off", "SKILL.md", `"token": "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9..."`, "[]"},
+		{"a run of letters and digits", "SKILL.md", "API_KEY=sk_live_" + "789xyz", "[]"},
 		{"a placeholder", "SKILL.md", "ghp_" + strings.Repeat("x", 36), "[]"},
 		{"a stand-in", "SKILL.md", `curl https://x.io -H "Authorization: Bearer YOUR_API_KEY"`, "[]"},
 		{"a marked line, and only that", "a.py", token + " # " + Marker + "\n" + token + "\n" + token + " # gitleaks:allow", "[a.py:2 (github-pat)]"},
