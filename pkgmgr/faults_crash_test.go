@@ -190,9 +190,10 @@ func TestAKillAtAnyTimeLeavesTheScopeOldOrNew(t *testing.T) {
 	if *long {
 		kills = 1000
 	}
-	// The window shrinks when a command gets to finish and grows when it does
-	// not, so that kills land inside commands on a machine of any speed.
-	window, random := 20*time.Millisecond, rand.New(rand.NewPCG(1, 2))
+	// Half the kills are timed from the start, and half from the first write of
+	// the commit, which is brief. A window shrinks when a command gets to finish
+	// and grows when it does not, so it suits a machine of any speed.
+	windows, random := []time.Duration{20 * time.Millisecond, 2 * time.Millisecond}, rand.New(rand.NewPCG(1, 2))
 	var killed, inCommit, ended int
 	for turn := 0; killed < kills; turn++ {
 		a := s.acts[turn%len(s.acts)]
@@ -201,14 +202,17 @@ func TestAKillAtAnyTimeLeavesTheScopeOldOrNew(t *testing.T) {
 			cmd := a.process(t)
 			started, err := cmd.StdoutPipe()
 			succeed(t, errors.Join(err, cmd.Start()))
-			_, err = bufio.NewReader(started).ReadString('\n')
-			succeed(t, err)
-			time.Sleep(time.Duration(random.Int64N(int64(window))))
+			lines, window := bufio.NewReader(started), &windows[killed%2]
+			for range 1 + killed%2 {
+				_, err = lines.ReadString('\n')
+				succeed(t, err)
+			}
+			time.Sleep(time.Duration(random.Int64N(int64(*window))))
 			_ = cmd.Process.Kill() // it may have finished
 			if cmd.Wait() == nil {
-				window -= window / 4
+				*window -= *window / 4
 			} else {
-				killed, window = killed+1, window+window/20
+				killed, *window = killed+1, *window+*window/20
 			}
 			if s.interrupted() {
 				inCommit++

@@ -43,7 +43,10 @@ func TestMain(m *testing.M) {
 		fmt.Println("started")
 		steps := 0
 		_, err = j.run(context.Background(), func() {
-			if steps++; steps == j.StopAt {
+			if steps++; steps == 1 {
+				fmt.Println("writing")
+			}
+			if steps == j.StopAt {
 				os.Exit(stoppedCode)
 			}
 		})
