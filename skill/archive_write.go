@@ -38,7 +38,7 @@ func (a *archiveWriter) add(name string, file File) error {
 		Flags:          1 << 11, // the name is UTF-8
 		CreatorVersion: 20,
 		ReaderVersion:  20,
-		ModifiedDate:   1<<5 | 1, //nolint:staticcheck // CreateRaw writes this field and ignores Modified
+		ModifiedDate:   1<<5 | 1, // CreateRaw writes this field and ignores Modified
 	}
 	written := false
 	err := a.read(file, func(chunk []byte) error {

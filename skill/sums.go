@@ -140,7 +140,7 @@ func eachChunk(r io.Reader, use func(chunk []byte) error) error {
 			read, err = r.Read(buffer[n:])
 			n += read
 		}
-		if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		if err != nil && err != io.EOF { // a wrapped EOF is a failure
 			return err
 		}
 		if useErr := use(buffer[:n]); useErr != nil || err != nil {

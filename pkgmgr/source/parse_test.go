@@ -18,7 +18,7 @@ func spellingsIn(dir string) map[string]Spec {
 	const repo = "https://github.com/o/r"
 	return map[string]Spec{
 		".":              local(Folder, ""),
-		" ./dir/ ":       local(Folder, "dir"),
+		"./dir/":         local(Folder, "dir"),
 		`.\dir\sub`:      local(Folder, "dir/sub"),
 		"../dir":         local(Folder, "../dir"),
 		dir:              local(Folder, ""),
@@ -70,7 +70,7 @@ func spellingsIn(dir string) map[string]Spec {
 func TestEverySpelling(t *testing.T) {
 	in := Context{Dir: t.TempDir(), Registry: "ghcr.io/acme/skills"}
 	for text, want := range spellingsIn(in.Dir) {
-		if got, err := Parse(text, in); err != nil || got != want {
+		if got, err := Parse(" "+text+"\n", in); err != nil || got != want {
 			t.Errorf("%s: got %#v, %v", text, got, err)
 		}
 	}
