@@ -39,13 +39,28 @@ func Main() int {
 	return int(fault.KindOf(err))
 }
 
+// helpTemplate lays help out as skillpm's is.
+const helpTemplate = `{{.Usage}}
+
+Usage: {{.HelpName}}{{if .VisibleCommands}} COMMAND{{else}}{{with .ArgsUsage}} {{.}}{{end}} [flags]{{end}}
+{{with .Description}}
+{{.}}
+{{end}}{{with .VisibleCommands}}
+Commands:
+{{range .}}  {{.Name}}	{{.Usage}}
+{{end}}{{end}}
+Flags:
+{{range .VisibleFlags}}  {{.}}
+{{end}}`
+
 func newApp(terminal *term.Terminal) *cli.App {
 	app := &cli.App{
 		Name:                      "skillpm-registry",
-		Usage:                     "an OCI registry for Agent Skills, with search and web pages",
+		Usage:                     "An OCI registry for Agent Skills, with search and web pages",
 		Version:                   buildinfo.Version(),
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              misused,
+		CustomAppHelpTemplate:     helpTemplate,
 		DisableSliceFlagSeparator: true, // a path may hold a comma
 		Action:                    needsCommand,
 		Commands: []*cli.Command{
@@ -60,7 +75,7 @@ func newApp(terminal *term.Terminal) *cli.App {
 // code 2. The library would ignore some, and print the whole help for others.
 func enforceUsage(commands []*cli.Command) {
 	for _, command := range commands {
-		command.OnUsageError, command.HideHelpCommand = misused, true
+		command.OnUsageError, command.HideHelpCommand, command.CustomHelpTemplate = misused, true, helpTemplate
 		if len(command.Subcommands) > 0 {
 			command.Action = needsCommand
 			enforceUsage(command.Subcommands)
