@@ -122,14 +122,14 @@ func describeEvals(evals signing.Evals, withCases bool) []string {
 			labelled++
 		}
 		if withCases {
-			verdict, wish := "FAIL", "should not trigger"
+			verdict, wish := "FAIL", "should not"
 			if trial.Passed() {
-				verdict = "ok  "
+				verdict = "pass"
 			}
 			if trial.ShouldTrigger {
-				wish = "should trigger    "
+				wish = "should trigger"
 			}
-			lines = append(lines, fmt.Sprintf("%s  %s  %d/%d  %s", verdict, wish, trial.Triggers, trial.Runs, trial.Query))
+			lines = append(lines, fmt.Sprintf("%s  %d/%d  %-14s  %s", verdict, trial.Triggers, trial.Runs, wish, trial.Query))
 		}
 	}
 	if labelled > 0 {

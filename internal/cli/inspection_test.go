@@ -14,9 +14,9 @@ func TestEvalsAreDescribedInFull(t *testing.T) {
 	}}
 	want := []string{
 		"1/2 passed; the author's threshold is 50%; 1 case model-labelled",
-		"judged by claude 2.1.0 with sonnet, not at Anthropic",
-		"ok    should trigger      3/3  회의록 정리해 줘",
-		"FAIL  should not trigger  2/3  book a room",
+		"judged by sonnet through the claude judge (version 2.1.0), not at Anthropic",
+		"pass  3/3  should trigger  회의록 정리해 줘",
+		"FAIL  2/3  should not      book a room",
 	}
 	if got := describeEvals(evals, true); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
