@@ -42,7 +42,7 @@ func (p *planner) place(ctx context.Context) (placement, error) {
 	placed := placement{record: scope.Record{Skills: map[string]scope.Installed{}, Hooks: p.record.Hooks}}
 	var blocking []Conflict
 	for _, mv := range moves {
-		changes, conflicts := p.changesOf(mv, owners)
+		changes, conflicts := p.changesOf(ctx, mv, owners)
 		focus, changesLock := p.stakes(mv)
 		switch {
 		case len(conflicts) == 0 || focus && p.Force:
@@ -178,7 +178,7 @@ func (p *planner) findObsolete(mv *move, claimed map[string]claim) error {
 
 // changesOf returns the writes that a move needs. Each that would take away
 // something of the user's keeps a backup, and is also a conflict.
-func (p *planner) changesOf(mv *move, owners map[string][]scope.Installed) (changes []txn.Change, conflicts []Conflict) {
+func (p *planner) changesOf(ctx context.Context, mv *move, owners map[string][]scope.Installed) (changes []txn.Change, conflicts []Conflict) {
 	items := mv.obsolete
 	if mv.next != nil {
 		items = slices.Concat(items, mv.next.items)
@@ -192,7 +192,7 @@ func (p *planner) changesOf(mv *move, owners map[string][]scope.Installed) (chan
 		if m := mv.next; m != nil && m.pinned && it.content != "" {
 			pasts = append(slices.Clone(pasts), m.installed) // a clone may have brought it
 		}
-		if change.Keep = !it.isOurs(pasts); change.Keep {
+		if change.Keep = !it.isOurs(pasts) && (mv.past != nil || !p.isCommittedCopy(ctx, mv.next, it)); change.Keep {
 			conflicts = append(conflicts, p.conflict(mv.name, it, pasts))
 		}
 		changes = append(changes, change)

@@ -58,11 +58,16 @@ func (known checkouts) provenance(ctx context.Context, dir string, files []strin
 	return Provenance{Repository: tree.repository, Commit: tree.commit, Dirty: tree.differs(dir, files)}
 }
 
+// askGit runs a git command that only reads, in the user's working tree at dir.
+// A folder that a clone has dressed up as a bare repository is not believed.
+func askGit(ctx context.Context, dir string, args ...string) (string, error) {
+	args = append([]string{"--no-optional-locks", "-c", "safe.bareRepository=explicit", "-c", "core.fsmonitor=", "-C", dir}, args...)
+	output, err := exec.CommandContext(ctx, "git", args...).Output()
+	return strings.TrimRight(string(output), "\r\n"), err
+}
+
 func readCheckout(ctx context.Context, root string) *checkout {
-	git := func(args ...string) (string, error) {
-		output, err := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-C", root}, args...)...).Output()
-		return strings.TrimRight(string(output), "\r\n"), err
-	}
+	git := func(args ...string) (string, error) { return askGit(ctx, root, args...) }
 	commit, err := git("rev-parse", "--verify", "--quiet", "HEAD")
 	if err != nil {
 		return &checkout{}

@@ -35,7 +35,7 @@ func (p *planner) tell(mv *move, changes []txn.Change) {
 	switch replaces := slices.ContainsFunc(changes, func(c txn.Change) bool { return c.Before != "" }); {
 	case m.locked != nil && m.changesLock():
 		change.Action, change.Previous = Updated, revisionOf(*m.locked)
-	case replaces && mv.past != nil:
+	case replaces && (m.locked != nil || mv.past != nil):
 		change.Action, change.Previous = Updated, past.Revision
 	case len(changes) == 0:
 		change.Action = Adopted

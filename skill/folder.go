@@ -170,7 +170,11 @@ func readAll(name string, open func() (io.ReadCloser, error), limit int64) ([]by
 		return nil, err
 	}
 	defer r.Close()
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	data := []byte{}
+	err = eachChunk(io.LimitReader(r, limit+1), func(chunk []byte) error {
+		data = append(data, chunk...)
+		return nil
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

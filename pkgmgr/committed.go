@@ -1,0 +1,45 @@
+package pkgmgr
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillpm/skillpm/pkgmgr/scope"
+)
+
+// isCommittedCopy reports whether an item is an untouched copy of its local
+// source as the project last committed both. The lock has no hash of a local
+// folder, so in a fresh clone whose source has since been edited, only git
+// can tell that the copy holds nobody's work.
+func (p *planner) isCommittedCopy(ctx context.Context, m *member, it item) bool {
+	if m == nil || !m.pinned || !m.entry.Local || it.found.files == nil || p.scope.Kind != scope.Project {
+		return false
+	}
+	committed := func(dir string) []string {
+		relative, err := filepath.Rel(p.scope.Root, dir)
+		if err != nil {
+			return nil
+		}
+		listing, _ := askGit(ctx, p.scope.Root, "ls-tree", "-r", "-z", "--full-tree", "HEAD:./"+filepath.ToSlash(relative))
+		return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+	}
+	var originals []string
+	for _, line := range committed(filepath.Join(m.spec.Location, m.spec.Path)) {
+		originals = append(originals, withoutMode(line))
+	}
+	copies := committed(it.found.path)
+	if len(copies) != len(it.found.files) || slices.ContainsFunc(copies, func(line string) bool { return !slices.Contains(originals, withoutMode(line)) }) {
+		return false
+	}
+	changes, err := askGit(ctx, p.scope.Root, "--literal-pathspecs", "status", "--porcelain", "--untracked-files=all", "--", it.found.path)
+	return err == nil && changes == ""
+}
+
+// withoutMode keeps the blob and the path of a line of ls-tree, since
+// installing makes a script executable.
+func withoutMode(line string) string {
+	_, rest, _ := strings.Cut(line, " ")
+	return rest
+}
