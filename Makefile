@@ -1,7 +1,7 @@
 # The tag leaves out urfave/cli's man-page writer, which every command would pay to load.
 TAGS := urfave_cli_no_docs
 
-.PHONY: build demo test faults fuzz e2e lint docs clean
+.PHONY: build demo test bench faults fuzz e2e lint docs clean
 
 build:
 	go build -tags $(TAGS) -o bin/ ./cmd/...
@@ -11,6 +11,13 @@ demo:
 
 test:
 	go test ./...
+
+# Sizes to generate and folders of real skills; see docs/performance.md. The
+# peers from npm go into bin/peers, and gh and oras are used if they are on PATH.
+SETS ?= 200,2000
+bench:
+	npm install --silent --ignore-scripts --prefix bin/peers skills@1.7.4 @sentry/dotagents@1.19.0 openskills@1.5.0
+	PATH="$(CURDIR)/bin/peers/node_modules/.bin:$$PATH" go run ./bench -sets '$(SETS)'
 
 # The long form of each fault test, with 1,000 kills.
 faults:
