@@ -236,6 +236,9 @@ func parseURL(text string) (Spec, error) {
 	if address.Scheme != "file" && (address.Host == "" || address.Host[0] == '-') {
 		return Spec{}, fmt.Errorf("%s has no host", text)
 	}
+	if !strings.HasPrefix(address.String(), address.Scheme+"://") { // git would take "file:" for a host
+		return Spec{}, fmt.Errorf("%s has no path", text)
+	}
 	switch address.Scheme {
 	case "ssh", "git", "file":
 		return Spec{Kind: Git, Location: address.String()}.withRef(ref).checked()
@@ -270,6 +273,7 @@ func parseWebURL(address *url.URL, ref string) (Spec, error) {
 		return Spec{Kind: Git, Location: address.String(), RefAndPath: rest}.checked()
 	}
 	switch {
+	case address.Host == "github.com" && strings.Count(address.Path, "/") == 2: // a repository, even if named x.skill
 	case isArchiveName(address.Path) || path.Base(address.Path) == skill.DocumentFile && !isForge(address.Host):
 		return Spec{Kind: Download, Location: address.String()}.checked()
 	case address.Path == "" || strings.Contains(address.Path, wellKnown):

@@ -46,6 +46,7 @@ func spellingsIn(dir string) map[string]Spec {
 		"o/r@pdf":             {Kind: Git, Location: repo, Skill: "pdf"},
 		"o/r#^1.2":            {Kind: Git, Location: repo, Range: "^1.2"},
 		"o/r#1.x":             {Kind: Git, Location: repo, Ref: "1.x"},
+		repo + ".skill":       {Kind: Git, Location: repo + ".skill"},
 		"github.com/o/r":      {Kind: Git, Location: repo},
 		repo + ".git#feat/x":  {Kind: Git, Location: repo, Ref: "feat/x"},
 
@@ -120,6 +121,8 @@ func FuzzParse(f *testing.F) {
 	for text := range spellingsIn(in.Dir) {
 		f.Add(text)
 	}
+	f.Add("o/.")
+	f.Add("file://")
 	f.Fuzz(func(t *testing.T, text string) {
 		spec, err := Parse(text, in)
 		if err != nil || spec.IsLocal() || spec.RefAndPath != "" {

@@ -65,8 +65,12 @@ func (s Spec) Want() lockfile.Want {
 		}
 		want.Source += prefixed(":", s.Ref) + prefixed("@", s.Range+s.Digest)
 	case Git:
-		if repository, ok := strings.CutPrefix(s.Location, gitHub); ok && !strings.ContainsAny(s.Path, "#@") {
-			want = lockfile.Want{Source: path.Join(strings.TrimSuffix(repository, ".git"), s.Path)}
+		if repository, ok := strings.CutPrefix(s.Location, gitHub); ok {
+			// Not if the short spelling is something else, as owner/x.skill is a file.
+			short := path.Join(repository, s.Path)
+			if read, err := Parse(short, Context{}); err == nil && read == (Spec{Kind: Git, Location: s.Location, Path: s.Path}) {
+				want = lockfile.Want{Source: short}
+			}
 		}
 		want.Source += prefixed("#", s.Ref+s.Range)
 	default:
