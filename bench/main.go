@@ -18,6 +18,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/skillpm/skillpm/internal/testenv"
 )
 
 // A bench is one run of the benchmark. It stands in for a test where the
