@@ -229,7 +229,7 @@ func parseURL(text string) (Spec, error) {
 	if err := refuseSecrets(address); err != nil {
 		return Spec{}, err
 	}
-	address.Host, address.Path, address.RawPath = strings.ToLower(address.Host), strings.TrimSuffix(address.Path, "/"), ""
+	address.Host, address.Path, address.RawPath = strings.ToLower(address.Host), strings.TrimRight(address.Path, "/"), ""
 	if address.Host == "www.github.com" {
 		address.Host = "github.com"
 	}

@@ -123,6 +123,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("o/.")
 	f.Add("file://")
+	f.Add("https://acme.com//")
 	f.Fuzz(func(t *testing.T, text string) {
 		spec, err := Parse(text, in)
 		if err != nil || spec.IsLocal() || spec.RefAndPath != "" {
