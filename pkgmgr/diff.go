@@ -2,6 +2,7 @@ package pkgmgr
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -85,7 +86,7 @@ func (w *workspace) inspect(ctx context.Context, m *member) (*source.Fetched, *s
 	}
 	files, err := m.extract(fetched.Tree, "", nil)
 	if err != nil {
-		return nil, nil, firstError(err, fetched.Close())
+		return nil, nil, cmp.Or(err, fetched.Close())
 	}
 	return fetched, files, nil
 }

@@ -2,6 +2,7 @@ package pkgmgr
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ import (
 // editFiles stages the files that the whole scope shares. Each is written only
 // if its meaning changes, so one that git has given CRLF is left alone.
 func (p *planner) editFiles(placed placement) error {
-	if err := firstError(p.editSettings(&placed), p.editMap(placed), p.editWants(), p.editLock()); err != nil {
+	if err := cmp.Or(p.editSettings(&placed), p.editMap(placed), p.editWants(), p.editLock()); err != nil {
 		return err
 	}
 	before := p.asRead[scope.RecordName]
@@ -74,7 +75,7 @@ func (p *planner) editLock() error {
 	if err != nil {
 		return err
 	}
-	return firstError(p.edit(lockfile.LockName, p.asRead[lockfile.LockName], after, txn.Precious), p.editAttributes())
+	return cmp.Or(p.edit(lockfile.LockName, p.asRead[lockfile.LockName], after, txn.Precious), p.editAttributes())
 }
 
 // attributesRule stops git from converting line endings under skills/, so that
@@ -122,12 +123,29 @@ func (p *planner) editSettings(placed *placement) error {
 	if err != nil {
 		return err
 	}
+	if len(p.releases.Policy.Files()) > 0 {
+		wanted = slices.DeleteFunc(wanted, func(group hooks.Group) bool { return p.isUnjudged(group, before) })
+	}
 	result, err := hooks.Sync(before, placed.hadHooks, wanted, placed.record.Hooks)
 	if err != nil {
 		return fmt.Errorf("%s:%w", p.describe(name), err)
 	}
 	placed.record.Hooks, p.plan.HooksAdded = result.Note, result.Added
 	return p.edit(name, before, result.Settings, txn.Precious)
+}
+
+// isUnjudged reports whether adding a hook would rest on the record alone, which
+// a clone can forge, rather than on files that the policy has just allowed.
+func (p *planner) isUnjudged(group hooks.Group, settings []byte) bool {
+	for _, m := range p.members {
+		if m.loaded && slices.ContainsFunc(m.installed.Hooks, func(own hooks.Group) bool {
+			return own.Event == group.Event && bytes.Equal(own.Value, group.Value)
+		}) {
+			return false
+		}
+	}
+	missing, _ := hooks.Missing(settings, []hooks.Group{group}) // Sync reports a file that does not parse
+	return len(missing) > 0
 }
 
 func (p *planner) editMap(placed placement) error {

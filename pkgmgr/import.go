@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (i *importer) allow(paths []string) error {
 		if err == nil {
 			_, err = i.parseTyped(text)
 		}
-		if err := firstError(err, i.grantReach(spec)); err != nil {
+		if err := cmp.Or(err, i.grantReach(spec)); err != nil {
 			return fault.Usage("--allow-path: %w", err)
 		}
 	}
@@ -128,7 +129,7 @@ func (i *importer) admit(found []*foreigner) (newcomers, held []*foreigner) {
 			f.err = fault.Refuse("another skill is called %s", f.name).Hint("install this one from its source with --as NAME")
 			i.miss(f)
 		default:
-			f.err = firstError(skill.ValidateFolderName(f.name), f.err)
+			f.err = cmp.Or(skill.ValidateFolderName(f.name), f.err)
 			newcomers = append(newcomers, f)
 		}
 	}
@@ -139,7 +140,7 @@ func (i *importer) admit(found []*foreigner) (newcomers, held []*foreigner) {
 func (i *importer) revisit(ctx context.Context, held []*foreigner) error {
 	i.expectLocked()
 	err := each(ctx, i.Manager, "Comparing", networkWorkers, held, func(ctx context.Context, f *foreigner) error {
-		return about(f.name, firstError(i.readCopies(f), i.try(ctx, f, i.lockedMember(f.name))))
+		return about(f.name, cmp.Or(i.readCopies(f), i.try(ctx, f, i.lockedMember(f.name))))
 	})
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -59,7 +60,7 @@ func (i *importer) reach(ctx context.Context, f *foreigner) (err error) {
 	if f.spec.Skill == "" {
 		err = i.releases.Policy.CheckSource(f.spec.Subject())
 	}
-	if err = firstError(err, i.mayContact(f.spec)); err == nil {
+	if err = cmp.Or(err, i.mayContact(f.spec)); err == nil {
 		f.spec, f.from, err = i.open(ctx, f.spec)
 	}
 	return err
@@ -87,7 +88,7 @@ func (i *importer) search(ctx context.Context, f *foreigner) error {
 	}
 	f.settleSpec()
 	unsigned := release.Unsigned(source.Pinned(f.best.entry).Subject())
-	return firstError(i.checkOverlap(f.spec), i.releases.Admit(ctx, unsigned, f.best.files))
+	return cmp.Or(i.checkOverlap(f.spec), i.releases.Admit(ctx, unsigned, f.best.files))
 }
 
 func (i *importer) readCopies(f *foreigner) error {

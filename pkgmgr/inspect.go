@@ -235,7 +235,7 @@ func (i *Inspection) judge(vetted *release.Vetted, files *skill.Package, rules *
 	refusal := rules.Check(vetted.Facts(files))
 	i.Policies = rules.Files()
 	i.Refusal, _ = errors.AsType[*policy.Refusal](refusal)
-	if problem := firstError(refusal, vouchedFor(vetted)); problem != nil {
+	if problem := cmp.Or(refusal, vouchedFor(vetted)); problem != nil {
 		i.Problem, i.err = problem.Error(), fmt.Errorf("%s: %w", strings.TrimSpace(i.Name+" "+i.Version), problem)
 	}
 	i.Verified = i.err == nil

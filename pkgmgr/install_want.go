@@ -153,7 +153,7 @@ func (p *planner) addSiblings(ctx context.Context, chosen []candidate) error {
 				continue // resolving looks in the scope's registry, or says that it is missing
 			}
 			siblings[0].Name = name
-			if err := firstError(p.grantReach(beside), p.want(siblings[0], false)); err != nil {
+			if err := cmp.Or(p.grantReach(beside), p.want(siblings[0], false)); err != nil {
 				return fmt.Errorf("%s needs %s: %w", c.Name, name, err)
 			}
 			chosen = append(chosen, siblings[0])

@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/skillpm/skillpm/pkgmgr/scope"
@@ -28,7 +29,7 @@ func (m *Manager) Outdated(ctx context.Context, choice scope.Choice) ([]Outdated
 	}
 	defer w.Close()
 	p := w.newPlanner(Options{DryRun: true})
-	if err := firstError(w.requireMerged(), p.markForUpdate(nil)); err != nil {
+	if err := cmp.Or(w.requireMerged(), p.markForUpdate(nil)); err != nil {
 		return nil, err
 	}
 	if err := p.pin(ctx); err != nil {

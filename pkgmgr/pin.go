@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -197,7 +198,7 @@ func (p *planner) dropBroken(roots []*member) ([]*member, error) {
 			}
 			return false
 		}
-		first = firstError(first, about(m.name, m.broken))
+		first = cmp.Or(first, about(m.name, m.broken))
 		p.plan.Skipped = append(p.plan.Skipped, Skipped{m.name, m.from.Path, m.broken.Error(), fault.HintOf(m.broken)})
 		p.wants.Delete(m.name)
 		delete(p.members, m.name)

@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -177,7 +178,7 @@ func (p *Plan) Apply() error {
 // Unfinished returns a refusal if skills were held, since the scope then does
 // not have the locked bytes. The rest of the plan is good all the same.
 func (p *Plan) Unfinished() error {
-	return firstError(p.unfinished, p.workspace.refuseConflicts(p.Held))
+	return cmp.Or(p.unfinished, p.workspace.refuseConflicts(p.Held))
 }
 
 // Close releases the scope, and discards the plan if it was not applied.

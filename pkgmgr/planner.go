@@ -1,9 +1,9 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -52,7 +52,7 @@ func (m *Manager) planChange(ctx context.Context, options Options, edit func(*pl
 		err = p.run(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(p.withBackups(err), w.Close())
+		return nil, w.abandon(err)
 	}
 	return p.plan, nil
 }
@@ -63,16 +63,6 @@ func (w *workspace) newPlanner(options Options) *planner {
 		plan.Warnings = append(plan.Warnings, "undid a command that was interrupted")
 	}
 	return &planner{workspace: w, Options: options, plan: plan, members: map[string]*member{}, outgoing: map[string]*member{}}
-}
-
-// withBackups keeps an error from hiding where recovery has put something.
-func (p *planner) withBackups(err error) error {
-	if p.txn != nil {
-		for _, backup := range p.txn.Backups {
-			err = fmt.Errorf("%w\n(an interrupted command was undone; the earlier %s is now %s)", err, backup.From, backup.To)
-		}
-	}
-	return err
 }
 
 func (p *planner) run(ctx context.Context) error {
@@ -108,7 +98,7 @@ func (p *planner) run(ctx context.Context) error {
 		return err
 	}
 	p.plan.Scope = p.info()
-	return firstError(p.editFiles(placed), ctx.Err())
+	return cmp.Or(p.editFiles(placed), ctx.Err())
 }
 
 // prepare loads a member, unless it is in place or is to be left alone.

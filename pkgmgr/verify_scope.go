@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ type SkillVerdict struct {
 
 func (v *SkillVerdict) fail(err error) {
 	if err != nil {
-		v.Problems, v.err = append(v.Problems, err.Error()), firstError(v.err, err)
+		v.Problems, v.err = append(v.Problems, err.Error()), cmp.Or(v.err, err)
 	}
 }
 

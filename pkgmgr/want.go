@@ -134,7 +134,7 @@ func (w *workspace) checkReach(spec source.Spec) error {
 
 // mayContact asks both the policy and checkReach about a wanted source.
 func (w *workspace) mayContact(spec source.Spec) error {
-	return firstError(w.releases.Policy.CheckPrefix(spec.Subject()), w.checkReach(spec))
+	return cmp.Or(w.releases.Policy.CheckPrefix(spec.Subject()), w.checkReach(spec))
 }
 
 const typedPathsFile = "typed-paths.txt"

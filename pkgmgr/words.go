@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/series"
 	"github.com/skillpm/skillpm/internal/suggest"
 )
 
@@ -21,13 +22,7 @@ func unknownName(err *fault.Error, name string, known []string) error {
 }
 
 // someOf lists the first few of many names.
-func someOf(names []string) string {
-	const shown = 12
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
+func someOf(names []string) string { return series.Few(names, 12) }
 
 func prefixed(prefix, text string) string {
 	if text == "" {

@@ -1,8 +1,10 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -69,7 +71,7 @@ func (m *Manager) openWorkspace(ctx context.Context, choice scope.Choice, mode a
 		return nil, err
 	}
 	if err := w.read(); err != nil {
-		return nil, errors.Join(err, w.Close())
+		return nil, w.abandon(err)
 	}
 	return w, nil
 }
@@ -87,6 +89,17 @@ func (w *workspace) acquire(ctx context.Context, mode access) (err error) {
 	interrupted := fault.New("a command was interrupted part-way through changing %s", w.scope.Root).
 		Hint("`skillpm install%s` undoes it", w.scope.Flag())
 	return errors.Join(interrupted, w.unlock())
+}
+
+// abandon closes the workspace after an error, which must not hide where
+// recovery has put something.
+func (w *workspace) abandon(err error) error {
+	if w.txn != nil {
+		for _, backup := range w.txn.Backups {
+			err = fmt.Errorf("%w\n(an interrupted command was undone; the earlier %s is now %s)", err, backup.From, backup.To)
+		}
+	}
+	return errors.Join(err, w.Close())
 }
 
 // useDisk waits for a turn at the disk, and returns the function that ends it.
@@ -117,7 +130,7 @@ func (w *workspace) read() (err error) {
 		w.wants, err = lockfile.ParseWants(w.describe(lockfile.WantsName), wants)
 	}
 	if other := group.Wait(); err != nil || other != nil {
-		return firstError(err, other)
+		return cmp.Or(err, other)
 	}
 	w.asRead = map[string][]byte{lockfile.WantsName: wants, lockfile.LockName: lock, scope.RecordName: record}
 	if wants == nil && len(w.lock.Skills) > 0 {
@@ -131,15 +144,6 @@ func (w *workspace) read() (err error) {
 	w.wanted = *w.wants
 	w.wanted.Skills = maps.Clone(w.wants.Skills)
 	return w.layOut()
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (w *workspace) agents() []string {

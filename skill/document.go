@@ -139,6 +139,11 @@ func lineAt(text string, offset int) int {
 	return 1 + strings.Count(text[:offset], "\n")
 }
 
+// IsMisread reports whether Claude Code drops or garbles the frontmatter.
+func (d *Document) IsMisread() bool {
+	return slices.ContainsFunc(d.Problems, func(p Problem) bool { return p.Effect == Misread })
+}
+
 // Field returns the field with the given key. A nil Document has none.
 func (d *Document) Field(key string) (Field, bool) {
 	if d != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -61,16 +60,13 @@ func standing(skill pkgmgr.Skill) []any {
 }
 
 func (s *session) printDetails(change pkgmgr.Change) {
-	const shown = 6
 	var parts []string
 	for _, group := range []struct {
 		verb  string
 		paths []string
 	}{{"changed", change.Files.Changed}, {"added", change.Files.Added}, {"removed", change.Files.Removed}} {
-		if paths := group.paths; len(paths) > shown && !s.verbose {
-			parts = append(parts, fmt.Sprintf("%s %s and %d more", group.verb, strings.Join(paths[:shown], ", "), len(paths)-shown))
-		} else if len(paths) > 0 {
-			parts = append(parts, group.verb+" "+strings.Join(paths, ", "))
+		if len(group.paths) > 0 {
+			parts = append(parts, group.verb+" "+s.few(group.paths))
 		}
 	}
 	if len(parts) > 0 {

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/skillpm/skillpm/eval/report"
 	"github.com/skillpm/skillpm/internal/term"
@@ -33,21 +31,12 @@ func evalInstalled(s *session, manager *pkgmgr.Manager) error {
 			s.out.Printf("%s takes %s of %s\n", term.Red.Text(clash.TakenBy), count(len(clash.Queries), "query"), clash.Skill)
 		}
 		if len(result.NameOnly) > 0 {
-			s.out.Printf("Listed by name only, for want of room: %s\n", s.firstNames(result.NameOnly))
+			s.out.Printf("Listed by name only, for want of room: %s\n", s.few(result.NameOnly))
 		}
 		if len(result.Untested) > 0 {
-			s.out.Printf("Present, but with no cases to run: %s\n", s.firstNames(result.Untested))
+			s.out.Printf("Present, but with no cases to run: %s\n", s.few(result.Untested))
 		}
 		s.out.Printf("Judged by %s\n%s\n", result.Skills[0].Judge, describeCost(result.Cost))
 	})
 	return cmp.Or(err, s.writeReport(report.Run{Reports: result.Skills, Cost: result.Cost}), result.Err())
-}
-
-// firstNames lists a few names, or all of them under --verbose.
-func (s *session) firstNames(names []string) string {
-	const shown = 8
-	if s.verbose || len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -50,11 +50,7 @@ func (s *session) printInspection(i *pkgmgr.Inspection) {
 		needs = append(needs, cmp.Or(need.Repository, need.Name)+" "+need.Range)
 	}
 	sheet.add("Needs", term.Plain, needs...)
-	if versions := i.Versions; len(versions) > 10 && !s.verbose {
-		sheet.add("Versions", term.Plain, fmt.Sprintf("%s and %d more", strings.Join(versions[:10], ", "), len(versions)-10))
-	} else {
-		sheet.add("Versions", term.Plain, strings.Join(versions, ", "))
-	}
+	sheet.add("Versions", term.Plain, s.few(i.Versions))
 	switch {
 	case i.Refusal != nil:
 		sheet.add("Policy", term.Red, i.Refusal.Error())

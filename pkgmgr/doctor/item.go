@@ -80,7 +80,7 @@ func (e *exam) loadItem(item *Item) []check.Finding {
 	findings := e.checkItem(item, data)
 	if item.Kind == Subagent {
 		if item.Name = document.Text("name"); item.Name == "" || document.Text("description") == "" {
-			if !isMisread(document) && !isReadme(filepath.Base(item.Path)) {
+			if !document.IsMisread() && !isReadme(filepath.Base(item.Path)) {
 				findings = append(findings, incompleteSubagent.at(item.Path, 1,
 					"Claude Code loads a subagent only if it has a name and a description", "add `name:` and `description:` to its frontmatter"))
 			}
@@ -88,10 +88,6 @@ func (e *exam) loadItem(item *Item) []check.Finding {
 		}
 	}
 	return findings
-}
-
-func isMisread(document *skill.Document) bool {
-	return slices.ContainsFunc(document.Problems, func(p skill.Problem) bool { return p.Effect == skill.Misread })
 }
 
 // checkItem returns those findings of package check that change how an item

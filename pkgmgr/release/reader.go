@@ -22,11 +22,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/opencontainers/go-digest"
 
+	"github.com/skillpm/skillpm/internal/memo"
 	"github.com/skillpm/skillpm/pkgmgr/cache"
 	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/registry/vet"
@@ -57,15 +57,15 @@ type Reader struct {
 	Policy *policy.Policy
 	vet.Judge
 
-	versions memo[[]*semver.Version]
-	releases memo[*Release]
-	evidence memo[*vet.Evidence]
+	versions memo.Map[[]*semver.Version]
+	releases memo.Map[*Release]
+	evidence memo.Map[*vet.Evidence]
 }
 
 // Versions returns a repository's versions, newest first, yanked ones included.
 // The caller must not change the list.
 func (r *Reader) Versions(ctx context.Context, repository string) ([]*semver.Version, error) {
-	return r.versions.get(repository, func() ([]*semver.Version, error) {
+	return r.versions.Get(repository, func() ([]*semver.Version, error) {
 		remote, err := r.open(repository)
 		if err != nil {
 			return nil, err
@@ -85,7 +85,7 @@ func (r *Reader) Versions(ctx context.Context, repository string) ([]*semver.Ver
 // refuses one that calls itself by another name or version.
 func (r *Reader) Describe(ctx context.Context, repository, tagOrDigest string) (*Release, error) {
 	reference := registry.Reference(repository, tagOrDigest)
-	return r.releases.get(reference, func() (*Release, error) {
+	return r.releases.Get(reference, func() (*Release, error) {
 		remote, err := r.open(repository)
 		if err != nil {
 			return nil, err
@@ -162,16 +162,4 @@ func (r *Reader) open(repository string) (*registry.Repository, error) {
 		return nil, err
 	}
 	return r.Registry.Repository(repository)
-}
-
-// A memo computes the value for each key once, however many ask at a time.
-type memo[V any] struct{ calls sync.Map }
-
-func (m *memo[V]) get(key string, compute func() (V, error)) (V, error) {
-	call, _ := m.calls.LoadOrStore(key, sync.OnceValues(compute))
-	value, err := call.(func() (V, error))()
-	if errors.Is(err, context.Canceled) {
-		m.calls.Delete(key) // That was the first caller's answer, not the registry's.
-	}
-	return value, err
 }

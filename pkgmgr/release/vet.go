@@ -27,7 +27,7 @@ func (r *Reader) Vet(ctx context.Context, release *Release, pinned signing.Signe
 // Evidence fetches and verifies the bundles that are attached to a release.
 func (r *Reader) Evidence(ctx context.Context, release *Release) (*vet.Evidence, error) {
 	key := registry.Reference(release.Repository, release.Manifest)
-	return r.evidence.get(key+" "+release.Version, func() (*vet.Evidence, error) {
+	return r.evidence.Get(key+" "+release.Version, func() (*vet.Evidence, error) {
 		remote, err := r.open(release.Repository)
 		if err != nil {
 			return nil, err

@@ -86,7 +86,7 @@ func (f *Fetcher) Expect(entries []lockfile.Entry) {
 func commitKey(entry lockfile.Entry) string { return entry.Git + "\n" + entry.Commit }
 
 func (f *Fetcher) openPinnedGit(ctx context.Context, entry lockfile.Entry) (Source, error) {
-	return f.sources.do(commitKey(entry), func() (Source, error) {
+	return f.sources.Get(commitKey(entry), func() (Source, error) {
 		source, err := f.fetchCommit(ctx, entry, entry.Commit)
 		if err != nil {
 			return nil, err
@@ -147,7 +147,7 @@ func (f *Fetcher) listRefs(ctx context.Context, address string) ([]git.Ref, erro
 	if f.Offline {
 		return nil, offline(address)
 	}
-	return f.refs.do(address, func() ([]git.Ref, error) { return git.ListRefs(ctx, address) })
+	return f.refs.Get(address, func() ([]git.Ref, error) { return git.ListRefs(ctx, address) })
 }
 
 // newestTag returns the highest version tag, such as v1.2.0 or 1.2.0, that is

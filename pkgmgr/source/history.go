@@ -16,7 +16,7 @@ const historyBatch = 10
 // History calls visit with the skill at spec.Path as each of at most limit
 // commits that changed it left it, newest first, until visit returns true.
 func (f *Fetcher) History(ctx context.Context, spec Spec, limit int, visit func(*Fetched) bool) error {
-	repository, err := f.histories.do(spec.Location, func() (*git.Repository, error) {
+	repository, err := f.histories.Get(spec.Location, func() (*git.Repository, error) {
 		repository, err := f.newRepository(ctx, spec.Location)
 		if err != nil {
 			return nil, err

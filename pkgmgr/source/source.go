@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/memo"
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/cache"
 	"github.com/skillpm/skillpm/pkgmgr/source/git"
@@ -83,9 +84,9 @@ type Fetcher struct {
 	// scope itself writes, in case it lies inside a source.
 	Skip []string
 
-	sources   memo[Source]
-	refs      memo[[]git.Ref]
-	histories memo[*git.Repository]
+	sources   memo.Map[Source]
+	refs      memo.Map[[]git.Ref]
+	histories memo.Map[*git.Repository]
 	expected  map[string][]lockfile.Entry // by repository and commit
 	forgotten sync.Map                    // the keys of snapshots that may be damaged
 
@@ -112,7 +113,7 @@ func (f *Fetcher) onClose(release func() error) {
 // Open returns the newest state of a source that is not a registry.
 func (f *Fetcher) Open(ctx context.Context, spec Spec) (Source, error) {
 	key := strings.Join([]string{string(spec.Kind), spec.Location, spec.Ref, spec.Range}, "\n")
-	return f.sources.do(key, func() (Source, error) {
+	return f.sources.Get(key, func() (Source, error) {
 		switch spec.Kind {
 		case Folder:
 			return f.openFolder(spec.Location)
@@ -147,7 +148,7 @@ func (f *Fetcher) Restore(ctx context.Context, spec Spec, entry lockfile.Entry) 
 	case entry.Index != "" && entry.Digest != "":
 		return f.fetchListed(ctx, entry)
 	case entry.Digest != "" && entry.URL != "":
-		from, err = f.sources.do(entry.URL+"\n"+entry.Digest, func() (Source, error) {
+		from, err = f.sources.Get(entry.URL+"\n"+entry.Digest, func() (Source, error) {
 			return f.openDownload(ctx, entry.URL, entry.Digest)
 		})
 	default:
@@ -219,24 +220,4 @@ func missing(location string, err error) error {
 
 func offline(location string) error {
 	return fault.New("%s is not in the cache", location).Hint("run the command once without --offline")
-}
-
-// memo runs each piece of work once, however many goroutines ask for it.
-type memo[T any] struct {
-	mu    sync.Mutex
-	calls map[string]func() (T, error)
-}
-
-func (m *memo[T]) do(key string, work func() (T, error)) (T, error) {
-	m.mu.Lock()
-	call, ok := m.calls[key]
-	if !ok {
-		if m.calls == nil {
-			m.calls = map[string]func() (T, error){}
-		}
-		call = sync.OnceValues(work)
-		m.calls[key] = call
-	}
-	m.mu.Unlock()
-	return call()
 }

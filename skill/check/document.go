@@ -68,7 +68,7 @@ func (in *inspection) checkDocument(path string) error {
 		}
 	}
 	if path == in.main {
-		if !isMisread(document) && countCode(document, "no-frontmatter") == 0 {
+		if !document.IsMisread() && countCode(document, "no-frontmatter") == 0 {
 			in.document = document
 		}
 		if path != skill.DocumentFile {
@@ -110,8 +110,4 @@ func countCode(document *skill.Document, code string) int {
 		}
 	}
 	return count
-}
-
-func isMisread(document *skill.Document) bool {
-	return slices.ContainsFunc(document.Problems, func(p skill.Problem) bool { return p.Effect == skill.Misread })
 }

@@ -127,10 +127,10 @@ func (e entry) quoted() entry {
 		}
 		text = strings.TrimSpace(text + " " + strings.TrimSpace(line))
 	}
-	if read := e.read(); len(e) == 1 && !isMisread(read) && strings.HasPrefix(text, `"`) && countCode(read, "unquoted-value") > 0 {
+	if read := e.read(); len(e) == 1 && !read.IsMisread() && strings.HasPrefix(text, `"`) && countCode(read, "unquoted-value") > 0 {
 		return e.with(skill.Quote(read.Text(e.key())))
 	}
-	if strings.Contains(" "+text, " # ") || strings.ContainsAny(text[:min(1, len(text))], "[{") && isMisread(e.withoutCarriageReturns().read()) {
+	if strings.Contains(" "+text, " # ") || strings.ContainsAny(text[:min(1, len(text))], "[{") && e.withoutCarriageReturns().read().IsMisread() {
 		return nil // perhaps a comment, or a list with a slip in it
 	}
 	return e.with(skill.Quote(unwrap(text)))
@@ -193,7 +193,7 @@ func SetDescription(data []byte, description string) ([]byte, error) {
 	before := skill.ParseDocument(data)
 	front, _ := splitFrontmatter(string(data))
 	i := slices.IndexFunc(front.entries, func(e entry) bool { return e.key() == "description" })
-	if i >= 0 && !isMisread(before) {
+	if i >= 0 && !before.IsMisread() {
 		// Some YAML readers take a bare word such as "no", or a number, for what is not text.
 		plain := front.entries[i].with(description)
 		if read := plain.read(); len(read.Problems) > 0 || read.Text("description") != description || !strings.Contains(description, " ") {

@@ -62,7 +62,7 @@ func fixDocument(data []byte) []byte {
 		front.entries[i] = e.repaired()
 	}
 	fixed := []byte(front.String())
-	if isMisread(skill.ParseDocument(fixed)) {
+	if skill.ParseDocument(fixed).IsMisread() {
 		return data
 	}
 	return fixed
