@@ -146,11 +146,11 @@ func publishing(namespace, root string, folders ...string) []string {
 // publishAndRestore returns a clone of a project that installed the releases.
 func publishAndRestore(u user, namespace, root string, folders []string) string {
 	u.t.Helper()
-	var published struct{ Skills []struct{ Repository string } }
+	var published struct{ Skills []struct{ Source string } }
 	must(u.t, json.Unmarshal([]byte(u.run("skillpm", publishing(namespace, root, folders...)...)), &published))
 	install := []string{"install"}
 	for _, release := range published.Skills {
-		install = append(install, release.Repository)
+		install = append(install, release.Source)
 	}
 	u.run("git", "init", "--quiet")
 	u.run("skillpm", install...)

@@ -71,6 +71,7 @@ func (p *planner) addAgents(names []string) error {
 }
 
 func (p *planner) add(ctx context.Context, options InstallOptions) error {
+	p.fetcher.WantsAll = options.All
 	var specs []*source.Spec
 	for _, text := range options.Sources {
 		spec, err := p.parseTyped(text)

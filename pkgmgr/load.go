@@ -159,8 +159,7 @@ func (w *workspace) fetch(ctx context.Context, m *member) (*source.Fetched, erro
 			return nil, err
 		}
 	}
-	if m.spec.Kind == source.Folder || m.spec.Kind == source.Git {
-		// These are bound by the disk; there is no gain in starting them all.
+	if m.spec.Kind == source.Folder {
 		defer w.useDisk()()
 	}
 	fetched, err := m.from.from.Fetch(ctx, m.from.Path)

@@ -47,9 +47,9 @@ func runCheck(s *session) error {
 			if finding.Fixable {
 				fixable++
 			}
-		}
-		if first == nil {
-			first = check.Err(checked.Findings)
+			if first == nil && finding.Severity == check.Error {
+				first = fault.Refuse("%s", finding).Hint("%s", finding.Remedy)
+			}
 		}
 	}
 	result := struct {

@@ -3,8 +3,10 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -22,6 +24,7 @@ type gitSource struct {
 	folderSource
 	fetcher *Fetcher
 	commit  *git.Commit
+	turns   chan struct{} // bounds the skills being read, each of which holds buffers
 }
 
 func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
@@ -34,7 +37,7 @@ func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
 		}
 		revision, pin.Version = tag.Name, version.String()
 	}
-	source, err := f.fetchCommit(ctx, pin, revision)
+	source, err := f.fetchCommit(ctx, pin, revision, f.WantsAll && spec.Path == "")
 	if err != nil {
 		return nil, err
 	}
@@ -54,12 +57,19 @@ func (f *Fetcher) newRepository(ctx context.Context, address string) (*git.Repos
 	return repository, repository.Init(ctx)
 }
 
-func (f *Fetcher) fetchCommit(ctx context.Context, pin lockfile.Entry, revision string) (*gitSource, error) {
+func (f *Fetcher) fetchCommit(ctx context.Context, pin lockfile.Entry, revision string, eagerly bool) (*gitSource, error) {
 	repository, err := f.newRepository(ctx, pin.Git)
 	if err != nil {
 		return nil, err
 	}
-	commit, err := repository.Fetch(ctx, revision)
+	fetch := repository.Fetch
+	if eagerly {
+		fetch = repository.FetchEagerly
+	}
+	commit, err := fetch(ctx, revision)
+	if errors.Is(err, git.ErrLarge) {
+		return f.fetchCommit(ctx, pin, revision, false)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +79,7 @@ func (f *Fetcher) fetchCommit(ctx context.Context, pin lockfile.Entry, revision 
 func (f *Fetcher) sourceOf(commit *git.Commit, pin lockfile.Entry) *gitSource {
 	pin.Commit = commit.ID
 	name := strings.TrimSuffix(path.Base(hostAndPath(pin.Git)), ".git")
-	return &gitSource{folderSource{folder: commit, name: name, pin: pin}, f, commit}
+	return &gitSource{folderSource{folder: commit, name: name, pin: pin}, f, commit, make(chan struct{}, runtime.GOMAXPROCS(0)+1)}
 }
 
 // Expect says which entries Restore may be asked for, so that those of one
@@ -85,19 +95,22 @@ func (f *Fetcher) Expect(entries []lockfile.Entry) {
 
 func commitKey(entry lockfile.Entry) string { return entry.Git + "\n" + entry.Commit }
 
+// manySkills from one commit suggest a repository that holds little else.
+const manySkills = 8
+
 func (f *Fetcher) openPinnedGit(ctx context.Context, entry lockfile.Entry) (Source, error) {
 	return f.sources.Get(commitKey(entry), func() (Source, error) {
-		source, err := f.fetchCommit(ctx, entry, entry.Commit)
-		if err != nil {
-			return nil, err
-		}
-		paths := []string{entry.Path}
+		var paths []string
 		for _, other := range f.expected[commitKey(entry)] {
 			if !f.hasSnapshot(other) {
 				paths = append(paths, other.Path)
 			}
 		}
-		return source, source.Prepare(ctx, "", paths...)
+		source, err := f.fetchCommit(ctx, entry, entry.Commit, len(paths) >= manySkills)
+		if err != nil {
+			return nil, err
+		}
+		return source, source.Prepare(ctx, "", append(paths, entry.Path)...)
 	})
 }
 
@@ -136,6 +149,8 @@ func (s *gitSource) Fetch(ctx context.Context, at string) (*Fetched, error) {
 	if err := s.Prepare(ctx, "", at); err != nil {
 		return nil, err
 	}
+	s.turns <- struct{}{}
+	defer func() { <-s.turns }()
 	fetched, err := s.folderSource.Fetch(ctx, at)
 	if err != nil {
 		return nil, err

@@ -80,6 +80,8 @@ type Fetcher struct {
 	Cache   *cache.Cache
 	HTTP    *http.Client
 	Offline bool
+	// WantsAll says that every skill of a source will be fetched.
+	WantsAll bool
 	// Skip holds absolute paths to leave out of local folders: those that the
 	// scope itself writes, in case it lies inside a source.
 	Skip []string

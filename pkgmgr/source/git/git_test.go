@@ -3,7 +3,9 @@ package git
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"path/filepath"
 	"runtime"
@@ -74,4 +76,39 @@ func TestAStalledServerIsGivenUpAndHungUpOn(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	<-hungUp
+}
+
+func TestAnEagerFetchIsOneConnectionAndGivesUpOnALargeRepository(t *testing.T) {
+	testenv.UseHome(t)
+	noise := func(seed byte, size int) string {
+		data := make([]byte, size)
+		_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
+		return string(data)
+	}
+	served := t.TempDir()
+	server := testenv.ServeGit(t, served, true)
+	fetch := func(name string, files map[string]string) (*Commit, error) {
+		testenv.WriteFiles(t, filepath.Join(served, name), files)
+		testenv.Commit(t, filepath.Join(served, name))
+		repository := NewRepository(t.TempDir(), server.URL+"/"+name+".git")
+		t.Cleanup(func() { _ = repository.Close() })
+		succeed(t, repository.Init(t.Context()))
+		return repository.FetchEagerly(t.Context(), "HEAD")
+	}
+
+	commit, err := fetch("small", map[string]string{"SKILL.md": "text", "video": noise(0, 2<<20)})
+	succeed(t, err)
+	server.TakeRequests()
+	succeed(t, commit.Prefetch(t.Context(), []string{"SKILL.md"}))
+	if sent, size := server.TakeRequests(), commit.repository.received(); len(sent) > 0 || size > 1<<20 {
+		t.Errorf("the small file took the requests %v, and %d bytes came", sent, size)
+	}
+
+	files := map[string]string{}
+	for i := range byte(16) {
+		files[fmt.Sprint(i)] = noise(i, 900<<10)
+	}
+	if _, err := fetch("large", files); !errors.Is(err, ErrLarge) {
+		t.Errorf("got %v, want ErrLarge", err)
+	}
 }

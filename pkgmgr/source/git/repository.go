@@ -20,6 +20,8 @@ import (
 	"github.com/skillpm/skillpm/skill"
 )
 
+const noBlobs = "blob:none"
+
 // Repository is a throwaway bare repository with one remote. What is worth
 // keeping goes to the cache, so nothing here can go stale or needs a lock.
 type Repository struct {
@@ -61,7 +63,7 @@ func (r *Repository) Close() error {
 func (r *Repository) arguments(args ...string) []string {
 	var all []string
 	for _, setting := range []string{
-		"remote.origin.url=" + r.address, "remote.origin.promisor=true", "remote.origin.partialCloneFilter=blob:none",
+		"remote.origin.url=" + r.address, "remote.origin.promisor=true", "remote.origin.partialCloneFilter=" + noBlobs,
 		"core.hooksPath=" + os.DevNull, "core.fsync=none", "gc.auto=0", "maintenance.auto=false", "fetch.unpackLimit=1",
 		"fetch.negotiationAlgorithm=noop",
 	} {
@@ -74,32 +76,38 @@ func (r *Repository) run(ctx context.Context, stdin io.Reader, args ...string) (
 	return run(ctx, r.dir, r.address, stdin, r.arguments(args...)...)
 }
 
-func (r *Repository) fetch(ctx context.Context, stdin io.Reader, args ...string) error {
-	args = append([]string{"fetch", "--progress", "--no-tags", "--recurse-submodules=no", "--filter=blob:none"}, args...)
+func (r *Repository) fetch(ctx context.Context, filter string, stdin io.Reader, args ...string) error {
+	args = append([]string{"fetch", "--progress", "--no-tags", "--recurse-submodules=no", "--filter=" + filter}, args...)
 	_, messages, err := r.run(ctx, stdin, args...)
 	r.complete = r.complete || strings.Contains(messages, "filtering not recognized by server")
 	return err
 }
 
-// Fetch gets one commit, by a ref or by its ID.
+// Fetch gets one commit, by a ref or by its ID, without its files.
 func (r *Repository) Fetch(ctx context.Context, revision string) (*Commit, error) {
-	err := r.fetch(ctx, nil, "--depth=1", "--", "origin", revision)
+	revision, err := r.fetchRevision(ctx, noBlobs, revision)
+	if err != nil {
+		return nil, err
+	}
+	return r.Commit(ctx, revision)
+}
+
+// fetchRevision returns what the revision is called here.
+func (r *Repository) fetchRevision(ctx context.Context, filter, revision string) (string, error) {
+	err := r.fetch(ctx, filter, nil, "--depth=1", "--", "origin", revision)
 	if err == nil {
-		return r.Commit(ctx, "FETCH_HEAD")
+		return "FETCH_HEAD", nil
 	}
 	has := func(phrase string) bool { return strings.Contains(err.Error(), phrase) }
 	refused := has("couldn't find remote ref") || has("not our ref") || has("unadvertised object")
 	switch {
 	case has("does not support shallow"), refused && IsCommitID(revision):
 		// A shortened ID cannot be asked for, and older servers serve only refs.
-		if err := r.FetchHistory(ctx); err != nil {
-			return nil, err
-		}
-		return r.Commit(ctx, revision)
+		return revision, r.FetchHistory(ctx)
 	case refused:
-		return nil, r.lacks(revision)
+		return "", r.lacks(revision)
 	}
-	return nil, err
+	return "", err
 }
 
 func (r *Repository) lacks(revision string) error {
@@ -111,7 +119,7 @@ func (r *Repository) lacks(revision string) error {
 
 // FetchHistory gets every branch and tag, with their history.
 func (r *Repository) FetchHistory(ctx context.Context) error {
-	if err := r.fetch(ctx, nil, "--update-head-ok", "origin", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"); err != nil {
+	if err := r.fetch(ctx, noBlobs, nil, "--update-head-ok", "origin", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"); err != nil {
 		return err
 	}
 	refs, err := ListRefs(ctx, r.address)
@@ -212,7 +220,7 @@ func (r *Repository) fetchBlobs(ctx context.Context, blobs ...string) error {
 	}
 	slices.Sort(blobs)
 	wanted := strings.NewReader(strings.Join(slices.Compact(blobs), "\n") + "\n")
-	if err := r.fetch(ctx, wanted, "--no-write-fetch-head", "--stdin", "origin"); err != nil {
+	if err := r.fetch(ctx, noBlobs, wanted, "--no-write-fetch-head", "--stdin", "origin"); err != nil {
 		return err
 	}
 	for _, blob := range blobs {
