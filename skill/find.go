@@ -1,10 +1,14 @@
 package skill
 
 import (
+	"cmp"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -12,26 +16,34 @@ import (
 // Skills inside skills count. Links are not followed, so a skill that is
 // reachable by two paths is found once.
 func Find(folder Folder, dir string) ([]string, error) {
-	entries, err := folder.List(dir)
-	if err != nil {
-		return nil, err
-	}
-	var found []string
-	if slices.ContainsFunc(entries, marksPackage) {
-		found = append(found, dir)
-	}
-	for _, entry := range entries {
-		if !entry.Mode.IsDir() || IsLitter(entry.Name) || slices.Contains([]string{".git", "node_modules", StateFolder}, entry.Name) {
-			continue
+	var (
+		mu    sync.Mutex
+		found []string
+		group errgroup.Group
+		visit func(dir string) error
+	)
+	group.SetLimit(runtime.GOMAXPROCS(0) - 1)
+	visit = func(dir string) error {
+		entries, err := folder.List(dir)
+		if slices.ContainsFunc(entries, marksPackage) {
+			mu.Lock()
+			found = append(found, dir)
+			mu.Unlock()
 		}
-		below, err := Find(folder, path.Join(dir, entry.Name))
-		if err != nil {
-			return nil, err
+		for _, entry := range entries {
+			if err != nil || !entry.Mode.IsDir() || IsLitter(entry.Name) || slices.Contains([]string{".git", "node_modules", StateFolder}, entry.Name) {
+				continue
+			}
+			// An idle core takes the folder; otherwise this goroutine does.
+			if below := path.Join(dir, entry.Name); !group.TryGo(func() error { return visit(below) }) {
+				err = visit(below)
+			}
 		}
-		found = append(found, below...)
+		return err
 	}
+	err := cmp.Or(visit(dir), group.Wait())
 	slices.Sort(found)
-	return found, nil
+	return found, err
 }
 
 // IsPackage reports whether dir itself holds a package.
