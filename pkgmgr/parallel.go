@@ -8,7 +8,7 @@ import (
 )
 
 // networkWorkers is how many skills wait on the network at once.
-const networkWorkers = 64
+const networkWorkers = 32
 
 // each calls work for every item, at most workers at once, and reports each
 // one finished as a step of activity. The first error stops the rest.

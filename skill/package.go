@@ -35,6 +35,8 @@ type Package struct {
 	// Uses gives the evidence for each of Capabilities.
 	Uses     []Use
 	Warnings []string
+
+	document []byte // SKILL.md, from hashing it until parsing it
 }
 
 // Summary is as much of a package as resolving and searching need. As JSON it
@@ -85,6 +87,10 @@ func Extract(tree *Tree, dest string) (*Package, error) {
 // read returns a file that has been hashed already, and makes sure that what
 // is judged is what was hashed.
 func (p *Package) read(name string) ([]byte, error) {
+	if data := p.document; data != nil && name == DocumentFile {
+		p.document = nil
+		return data, nil
+	}
 	data, err := p.Tree.ReadFile(name)
 	if err == nil && Sum(data) != p.Sums[name] {
 		return nil, fmt.Errorf("%s changed while it was being read", name)

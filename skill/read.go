@@ -38,6 +38,9 @@ func (r *reading) readFile(file File) (err error) {
 		}
 		if !started {
 			started, isText = true, IsText(file.Path, chunk)
+			if file.Path == DocumentFile && len(chunk) < chunkSize {
+				r.document = bytes.Clone(chunk)
+			}
 			if out, err = r.start(file, chunk); err != nil {
 				return err
 			}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"runtime/debug"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
@@ -65,8 +64,6 @@ func (s *session) changeAndReport(operation func(*pkgmgr.Manager, pkgmgr.Options
 		}
 		options.Allow = append(options.Allow, capability)
 	}
-	// A change makes much short-lived garbage and keeps little.
-	debug.SetGCPercent(200)
 	plan, err := operation(manager, options)
 	if err != nil {
 		return err

@@ -24,6 +24,8 @@ import (
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
+	paceCollector(struct{}{})
+
 	// The first signal cancels the context, so that the command stops cleanly.
 	// That also removes the handler, so that a second ends the process.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

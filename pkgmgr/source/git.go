@@ -57,16 +57,21 @@ func (f *Fetcher) newRepository(ctx context.Context, address string) (*git.Repos
 	return repository, repository.Init(ctx)
 }
 
+// eagerBytes bounds what is wasted when a repository that seemed to be mostly
+// skills turns out to be something else.
+const eagerBytes = 24 << 20
+
 func (f *Fetcher) fetchCommit(ctx context.Context, pin lockfile.Entry, revision string, eagerly bool) (*gitSource, error) {
 	repository, err := f.newRepository(ctx, pin.Git)
 	if err != nil {
 		return nil, err
 	}
-	fetch := repository.Fetch
+	var commit *git.Commit
 	if eagerly {
-		fetch = repository.FetchEagerly
+		commit, err = repository.FetchEagerly(ctx, revision, eagerBytes)
+	} else {
+		commit, err = repository.Fetch(ctx, revision)
 	}
-	commit, err := fetch(ctx, revision)
 	if errors.Is(err, git.ErrLarge) {
 		return f.fetchCommit(ctx, pin, revision, false)
 	}

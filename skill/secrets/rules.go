@@ -1,11 +1,9 @@
 package secrets
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -22,8 +20,9 @@ type ruleSet struct {
 // A lazyRule is compiled when a file first holds one of its keywords. Of some
 // two hundred rules, a skill needs a handful.
 type lazyRule struct {
-	keywords [][]byte
-	compile  func() (config.Rule, error)
+	keywords     [][]byte
+	isAssignment bool
+	compile      func() (config.Rule, error)
 }
 
 var loadRules = sync.OnceValues(func() (*ruleSet, error) {
@@ -60,16 +59,11 @@ var loadRules = sync.OnceValues(func() (*ruleSet, error) {
 		for _, keyword := range source.Keywords {
 			rule.keywords = append(rule.keywords, []byte(strings.ToLower(keyword)))
 		}
+		rule.isAssignment = len(rule.keywords) > 0 && strings.HasPrefix(strings.TrimPrefix(source.Regex, "(?i)"), assignment)
 		set.rules = append(set.rules, rule)
 	}
 	return set, nil
 })
-
-func (r lazyRule) mayMatch(lowercase []byte) bool {
-	return len(r.keywords) == 0 || slices.ContainsFunc(r.keywords, func(keyword []byte) bool {
-		return bytes.Contains(lowercase, keyword)
-	})
-}
 
 // A candidate is one match of a rule's pattern.
 type candidate struct {

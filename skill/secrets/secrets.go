@@ -17,6 +17,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zricethezav/gitleaks/v8/config"
 	"golang.org/x/text/encoding/unicode"
@@ -36,6 +37,8 @@ const (
 	// genericRule guesses from a variable's name, so any other rule says more.
 	genericRule = "generic-api-key"
 )
+
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, window+overlap) }}
 
 // Finding is the place of something that looks like a credential.
 type Finding struct {
@@ -57,7 +60,9 @@ func Scan(path string, content io.Reader) ([]Finding, error) {
 		return nil, nil
 	}
 	var findings []Finding
-	reader := bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), window+overlap)
+	reader, _ := readers.Get().(*bufio.Reader)
+	defer readers.Put(reader)
+	reader.Reset(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	for line, done := 1, false; !done; {
 		text, err := reader.Peek(window + overlap)
 		if done = err == io.EOF; err != nil && !done {
@@ -67,9 +72,10 @@ func Scan(path string, content io.Reader) ([]Finding, error) {
 		if !done {
 			own = cmp.Or(bytes.LastIndexByte(text[:window], '\n')+1, window)
 		}
-		lowercase := bytes.ToLower(text)
+		lowercase := lowerASCII(text)
 		for _, lazy := range set.rules {
-			if !lazy.mayMatch(lowercase) {
+			stretches := lazy.stretches(lowercase)
+			if len(stretches) == 0 {
 				continue
 			}
 			rule, err := lazy.compile()
@@ -77,9 +83,11 @@ func Scan(path string, content io.Reader) ([]Finding, error) {
 				return nil, err
 			}
 			at, counted := line, 0
-			for _, offset := range set.apply(rule, path, text, own) {
-				at, counted = at+bytes.Count(text[counted:offset], []byte("\n")), offset
-				findings = append(findings, Finding{path, at, rule.RuleID})
+			for _, part := range stretches {
+				for _, offset := range set.apply(rule, path, text[part.start:part.end], own-part.start) {
+					at, counted = at+bytes.Count(text[counted:part.start+offset], []byte("\n")), part.start+offset
+					findings = append(findings, Finding{path, at, rule.RuleID})
+				}
 			}
 		}
 		line += bytes.Count(text[:own], []byte("\n"))

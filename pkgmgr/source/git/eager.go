@@ -9,29 +9,22 @@ import (
 	"time"
 )
 
-// Fetching the folders first and the files second costs a second connection. If
-// most of a repository is wanted, one fetch is quicker, provided that it is a
-// small repository. These bound what is wasted when it is not.
-const (
-	eagerFilter = "blob:limit=1m"
-	eagerBytes  = 8 << 20
-)
-
 // ErrLarge means that FetchEagerly gave up. The repository is then of no use.
 var ErrLarge = errors.New("the repository is too large to fetch in one go")
 
-// FetchEagerly is Fetch, and gets all but the largest files in the same request.
-func (r *Repository) FetchEagerly(ctx context.Context, revision string) (*Commit, error) {
+// FetchEagerly is Fetch, and gets all but the largest files in the same request,
+// which saves a second connection. It gives up after about limit bytes.
+func (r *Repository) FetchEagerly(ctx context.Context, revision string, limit int64) (*Commit, error) {
 	watched, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
 		for tick := time.Tick(5 * time.Millisecond); watched.Err() == nil; <-tick {
-			if r.received() > eagerBytes {
+			if r.received() > limit {
 				stop(ErrLarge)
 			}
 		}
 	}()
-	revision, err := r.fetchRevision(watched, eagerFilter, revision)
+	revision, err := r.fetchRevision(watched, "blob:limit=1m", revision)
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func TestAnEagerFetchIsOneConnectionAndGivesUpOnALargeRepository(t *testing.T) {
 		repository := NewRepository(t.TempDir(), server.URL+"/"+name+".git")
 		t.Cleanup(func() { _ = repository.Close() })
 		succeed(t, repository.Init(t.Context()))
-		return repository.FetchEagerly(t.Context(), "HEAD")
+		return repository.FetchEagerly(t.Context(), "HEAD", 1<<20)
 	}
 
 	commit, err := fetch("small", map[string]string{"SKILL.md": "text", "video": noise(0, 2<<20)})
@@ -105,7 +105,7 @@ func TestAnEagerFetchIsOneConnectionAndGivesUpOnALargeRepository(t *testing.T) {
 	}
 
 	files := map[string]string{}
-	for i := range byte(16) {
+	for i := range byte(10) {
 		files[fmt.Sprint(i)] = noise(i, 900<<10)
 	}
 	if _, err := fetch("large", files); !errors.Is(err, ErrLarge) {

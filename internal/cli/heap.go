@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// roomyHeap is how far the heap may grow between collections while little of it
+// is live. At Go's own 4 MiB, collecting takes a sixth of an install's time.
+const roomyHeap = 12 << 20
+
+// paceCollector sets the next collection at roomyHeap, or at 75 percent over
+// the live heap if that is more, and does so again after each collection.
+func paceCollector(struct{}) {
+	const goMinimum = 4 << 20 // at 100 percent, and in proportion
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := int(max(sample[0].Value.Uint64(), 1))
+	debug.SetGCPercent(min(max(100*(roomyHeap-live)/live, 75), 100*roomyHeap/goMinimum))
+	runtime.AddCleanup(new([64]byte), paceCollector, struct{}{})
+}
