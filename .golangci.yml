@@ -25,9 +25,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {path: _test\.go|^bench/, linters: [forbidigo]}
+      - {path: _test\.go|(^|/)bench/, linters: [forbidigo]}
       - {path: _test\.go, linters: [errcheck], text: 'Write(String)?` is not checked'} # by a test's own server
-      - {path: ^registry/server/markdown/, linters: [depguard], text: internal/term} # it escapes, and does not print
+      - {path: registry/server/markdown/, linters: [depguard], text: internal/term} # it escapes, and does not print
   settings:
     errcheck:
       exclude-functions: [(hash.Hash).Write, (github.com/opencontainers/go-digest.Verifier).Write]

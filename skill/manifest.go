@@ -55,6 +55,14 @@ func ParseManifest(data []byte) (Manifest, error) {
 }
 
 func (m *Manifest) normalize() (err error) {
+	// Space around a value means nothing here, and the yaml package cannot
+	// write back a block of text that starts with it.
+	for _, text := range []*string{&m.Name, &m.Description, &m.Evals.File, &m.Hooks} {
+		*text = strings.TrimSpace(*text)
+	}
+	for source, wanted := range m.Dependencies {
+		m.Dependencies[source] = strings.TrimSpace(wanted)
+	}
 	if m.Version != "" {
 		if m.Version, err = ParseVersion(m.Version); err != nil {
 			return err
@@ -65,7 +73,7 @@ func (m *Manifest) normalize() (err error) {
 	}
 	for _, list := range [][]string{m.Commands, m.Agents, m.Exclude} {
 		for i, name := range list {
-			list[i] = strings.TrimPrefix(norm.NFC.String(name), "./")
+			list[i] = strings.TrimPrefix(norm.NFC.String(strings.TrimSpace(name)), "./")
 		}
 	}
 	m.Hooks = strings.TrimPrefix(norm.NFC.String(m.Hooks), "./")

@@ -134,6 +134,7 @@ func FuzzParseDocument(f *testing.F) {
 // What Stamp writes is read back, and stamping it again changes nothing.
 func FuzzParseManifest(f *testing.F) {
 	f.Add("version: 1.2\ndependencies: {glossary: ^1.0}\nevals: {file: e.json, threshold: 0.9}\nexclude: [drafts/**]\n")
+	f.Add("description: |\n\n  after a blank line\n")
 	f.Add("description: &d |\n  two\n  lines\ncommands: [./a.md, *d]\nhooks: h.json\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		stamp := func(data []byte) ([]byte, error) {
