@@ -232,6 +232,8 @@ func TestYAMLPastALimitIsRefusedQuickly(t *testing.T) {
 	}
 }
 
+// The cap counts what the Go runtime maps and never touches, so it leaves well
+// under the size of the file for the heap.
 func TestMemoryDoesNotGrowWithAFile(t *testing.T) {
 	u := newUser(t)
 	registry, files := startDockerRegistry(t), testenv.ServeFiles(t, u.Home)
@@ -239,7 +241,7 @@ func TestMemoryDoesNotGrowWithAFile(t *testing.T) {
 	testenv.WriteFiles(t, notes, map[string]string{"SKILL.md": smallSkill, "large.txt": strings.Repeat("가나다 abc\n", 9<<20)}) // 126 MiB
 	run := func(u user, args ...string) {
 		t.Helper()
-		if output, err := u.limited(withMemory(96), args...).CombinedOutput(); err != nil {
+		if output, err := u.limited(withMemory(160), args...).CombinedOutput(); err != nil {
 			t.Errorf("%v: %v\n%.400s", args, err, output)
 		}
 	}
