@@ -123,7 +123,7 @@ func (p *planner) editSettings(placed *placement) error {
 	if err != nil {
 		return err
 	}
-	if len(p.releases.Policy.Files()) > 0 {
+	if p.hasPolicy() {
 		wanted = slices.DeleteFunc(wanted, func(group hooks.Group) bool { return p.isUnjudged(group, before) })
 	}
 	result, err := hooks.Sync(before, placed.hadHooks, wanted, placed.record.Hooks)

@@ -128,7 +128,7 @@ func (p *planner) leavesAlone(m *member) bool {
 // since the policy may be newer than the installation.
 func (p *planner) isCurrent(m *member, pins *lockfile.Lock) bool {
 	recorded := p.record.Skills[m.name]
-	if recorded.Basis != p.basis(m.entry, pins) || len(recorded.Items) == 0 || len(p.releases.Policy.Files()) > 0 {
+	if recorded.Basis != p.basis(m.entry, pins) || len(recorded.Items) == 0 || p.hasPolicy() {
 		return false
 	}
 	defer p.useDisk()()

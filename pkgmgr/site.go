@@ -92,7 +92,7 @@ func (s *site) item(name string) (item, error) {
 func (s *site) installedCopy() *skill.Tree {
 	m := s.member
 	tied := m.vetted.Summary != nil
-	if !m.pinned || m.spec.IsLocal() || !tied && (m.entry.OCI != "" || s.doubtsLock || len(s.releases.Policy.Files()) > 0) {
+	if !m.pinned || m.spec.IsLocal() || !tied && (m.entry.OCI != "" || s.doubtsLock || s.hasPolicy()) {
 		return nil
 	}
 	defer s.useDisk()()

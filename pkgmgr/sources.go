@@ -31,6 +31,9 @@ func (m *Manager) openSources(projectDir string, trusted ...policy.NamedSigner) 
 
 func (s *sources) Close() error { return s.fetcher.Close() }
 
+// hasPolicy reports whether any policy file applies.
+func (s *sources) hasPolicy() bool { return len(s.releases.Policy.Files()) > 0 }
+
 // open contacts a source that is not a registry, if the policy could allow a
 // skill from it. It returns spec with a browser's URL taken apart.
 func (s *sources) open(ctx context.Context, spec source.Spec) (source.Spec, source.Source, error) {

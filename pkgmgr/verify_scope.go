@@ -117,7 +117,7 @@ func (p *planner) verifyLocked(ctx context.Context) (verdicts []*SkillVerdict, e
 // verifyUnmanaged judges the folders that verifyLocked has not.
 func (p *planner) verifyUnmanaged(ctx context.Context) (verdicts []*SkillVerdict, err error) {
 	folders := p.layout.SkillFolders
-	if p.scope.Kind != scope.ClaudeAI && !p.layout.Claude && len(p.releases.Policy.Files()) > 0 {
+	if p.scope.Kind != scope.ClaudeAI && !p.layout.Claude && p.hasPolicy() {
 		// Leaving Claude Code out of the agents must not hide its folder from a policy.
 		folders = append(slices.Clone(folders), p.scope.Claude("skills"))
 	}
@@ -239,7 +239,7 @@ func (p *planner) checkHooks(m *member) error {
 // judgeUnmanaged holds a hand-made folder to the policy, as a local source.
 // Without a policy it passes unread.
 func (w *workspace) judgeUnmanaged(ctx context.Context, verdict *SkillVerdict) error {
-	if len(w.releases.Policy.Files()) == 0 {
+	if !w.hasPolicy() {
 		return nil
 	}
 	folder, err := w.scope.Follow(verdict.Source)
