@@ -1,0 +1,5 @@
+//go:build !windows && !darwin
+
+package ospath
+
+func askSystem(string) (stored string, ok bool) { return "", false }
