@@ -2,16 +2,12 @@ package judge
 
 import (
 	"os/exec"
-	"strconv"
+
+	"github.com/skillpm/skillpm/internal/launcher"
 )
 
-// ownGroup makes the command and all that it starts end together. From npm,
-// Claude Code is the child of a batch file, and would outlive it.
-func ownGroup(command *exec.Cmd) {
-	command.Cancel = func() error {
-		return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(command.Process.Pid)).Run()
-	}
-}
+// ownGroup makes the command and all that it starts end together.
+func ownGroup(command *exec.Cmd) { launcher.CancelWithChildren(command) }
 
-// killGroup has nothing to do, as taskkill does not ask first.
+// killGroup has nothing to do, since on Windows nothing is asked first.
 func killGroup(*exec.Cmd) {}
