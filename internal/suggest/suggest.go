@@ -6,7 +6,28 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/skillpm/skillpm/internal/series"
 )
+
+// Hint words the next step after a name that is not among the candidates: the
+// one that was probably meant, or else those to choose from. With no
+// candidates it returns "".
+func Hint(typed string, candidates []string) string {
+	const shown = 15
+	switch closest, ok := Closest(typed, candidates); {
+	case ok:
+		return "did you mean " + closest + "?"
+	case len(candidates) == 0:
+		return ""
+	case len(candidates) == 1:
+		return "there is only " + candidates[0]
+	case len(candidates) > shown:
+		return "choose from " + series.Few(candidates, shown)
+	}
+	last := len(candidates) - 1
+	return "choose from " + strings.Join(candidates[:last], ", ") + " or " + candidates[last]
+}
 
 // Closest returns the candidate that typed most likely stands for: one that is
 // a few slips away, or else one that it abbreviates. The earlier candidate wins

@@ -22,3 +22,16 @@ func TestClosest(t *testing.T) {
 		}
 	}
 }
+
+func TestHint(t *testing.T) {
+	for want, candidates := range map[string][]string{
+		"":                            nil,
+		"did you mean zsh?":           {"bash", "zsh"},
+		"there is only bash":          {"bash"},
+		"choose from bash, nu or elk": {"bash", "nu", "elk"},
+	} {
+		if got := Hint("zhs", candidates); got != want {
+			t.Errorf("Hint among %q = %q, want %q", candidates, got, want)
+		}
+	}
+}
