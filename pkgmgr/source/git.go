@@ -44,17 +44,19 @@ func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
 	return source, nil
 }
 
-func (f *Fetcher) newRepository(ctx context.Context, address string) (*git.Repository, error) {
+func (f *Fetcher) newRepository(address string) (*git.Repository, error) {
 	if f.Offline {
 		return nil, offline(address)
 	}
-	dir, err := f.Cache.TempDir()
+	dir, err := f.tempDir()
 	if err != nil {
 		return nil, err
 	}
-	repository := git.NewRepository(dir, address)
-	f.onClose(repository.Close)
-	return repository, repository.Init(ctx)
+	repository, err := git.NewRepository(dir, address)
+	if err == nil {
+		f.onClose(repository.Close)
+	}
+	return repository, err
 }
 
 // eagerBytes bounds what is wasted when a repository that seemed to be mostly
@@ -62,7 +64,7 @@ func (f *Fetcher) newRepository(ctx context.Context, address string) (*git.Repos
 const eagerBytes = 24 << 20
 
 func (f *Fetcher) fetchCommit(ctx context.Context, pin lockfile.Entry, revision string, eagerly bool) (*gitSource, error) {
-	repository, err := f.newRepository(ctx, pin.Git)
+	repository, err := f.newRepository(pin.Git)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +162,7 @@ func (s *gitSource) Fetch(ctx context.Context, at string) (*Fetched, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.fetcher.snapshot(fetched.Tree, fetched.Pin)
+	return fetched, s.fetcher.snapshot(fetched)
 }
 
 func (f *Fetcher) listRefs(ctx context.Context, address string) ([]git.Ref, error) {

@@ -17,7 +17,7 @@ const historyBatch = 10
 // commits that changed it left it, newest first, until visit returns true.
 func (f *Fetcher) History(ctx context.Context, spec Spec, limit int, visit func(*Fetched) bool) error {
 	repository, err := f.histories.Get(spec.Location, func() (*git.Repository, error) {
-		repository, err := f.newRepository(ctx, spec.Location)
+		repository, err := f.newRepository(spec.Location)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +37,7 @@ func (f *Fetcher) History(ctx context.Context, spec Spec, limit int, visit func(
 				return err
 			}
 		}
-		if err := repository.Prefetch(ctx, commits, []string{cmp.Or(spec.Path, ".")}); err != nil {
+		if err := repository.Prefetch(ctx, []string{cmp.Or(spec.Path, ".")}, commits...); err != nil {
 			return err
 		}
 		for _, commit := range commits {

@@ -221,5 +221,6 @@ func (s *indexSource) fetchFiles(ctx context.Context, listed indexedSkill, pin l
 		return nil, err
 	}
 	pin.URL, pin.Content = base.String(), inspected.Content
-	return s.fetcher.snapshot(tree, pin)
+	fetched := &Fetched{Tree: tree, Pin: pin}
+	return fetched, s.fetcher.snapshot(fetched)
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"os"
 	"strings"
@@ -32,28 +33,17 @@ func (f *Fetcher) hasSnapshot(pin lockfile.Entry) bool {
 	return err == nil
 }
 
-// snapshot puts a skill in the cache, and returns it as read from there.
-func (f *Fetcher) snapshot(tree *skill.Tree, pin lockfile.Entry) (*Fetched, error) {
-	folder := tree.Folder
+// snapshot puts a skill in the cache.
+func (f *Fetcher) snapshot(fetched *Fetched) error {
+	folder := fetched.Tree.Folder
 	if skill.ValidatePath(folder) != nil || skill.IsLitter(folder) {
 		folder = "skill"
 	}
-	path, err := f.Cache.Stream(snapshots, snapshotKey(pin), func(w io.Writer) error {
+	_, err := f.Cache.Stream(snapshots, snapshotKey(fetched.Pin), func(w io.Writer) error {
 		buffered := bufio.NewWriterSize(w, 64<<10)
-		if err := skill.WriteArchive(buffered, folder, tree); err != nil {
-			return err
-		}
-		return buffered.Flush()
+		return cmp.Or(skill.WriteArchive(buffered, folder, fetched.Tree), buffered.Flush())
 	})
-	if err != nil {
-		return nil, err
-	}
-	fetched, err := FromArchive(path)
-	if err != nil {
-		return nil, err
-	}
-	fetched.Pin, fetched.Tree.LeftOut = pin, tree.LeftOut
-	return fetched, nil
+	return err
 }
 
 // Forget makes Restore replace the snapshot of an entry, and reports whether

@@ -8,8 +8,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/memo"
@@ -99,7 +102,7 @@ type Fetcher struct {
 // Close releases every source.
 func (f *Fetcher) Close() error {
 	var err error
-	for _, release := range f.closers {
+	for _, release := range slices.Backward(f.closers) {
 		err = errors.Join(err, release())
 	}
 	f.closers = nil
@@ -110,6 +113,15 @@ func (f *Fetcher) onClose(release func() error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.closers = append(f.closers, release)
+}
+
+// tempDir makes a folder that lasts until the Fetcher is closed.
+func (f *Fetcher) tempDir() (string, error) {
+	dir, err := f.Cache.TempDir()
+	if err == nil {
+		f.onClose(func() error { return robustio.RemoveAll(dir) })
+	}
+	return dir, err
 }
 
 // Open returns the newest state of a source that is not a registry.

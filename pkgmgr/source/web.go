@@ -65,14 +65,6 @@ func (f *Fetcher) spool(ctx context.Context, address string, limit int64) (file,
 	return out.Name(), digest, out.Close()
 }
 
-func (f *Fetcher) tempDir() (string, error) {
-	dir, err := f.Cache.TempDir()
-	if err == nil {
-		f.onClose(func() error { return os.RemoveAll(dir) })
-	}
-	return dir, err
-}
-
 // openDownload opens the archive, or the lone SKILL.md, at a URL.
 func (f *Fetcher) openDownload(ctx context.Context, address, digest string) (*folderSource, error) {
 	file, digest, err := f.download(ctx, address, digest)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -27,14 +26,6 @@ func (r *Repository) FetchEagerly(ctx context.Context, revision string, limit in
 	revision, err := r.fetchRevision(watched, "blob:limit=1m", revision)
 	if err != nil {
 		return nil, err
-	}
-	stop(nil)
-	present, _, err := r.run(ctx, nil, "cat-file", "--batch-all-objects", "--unordered", "--buffer", "--batch-check=%(objectname)")
-	if err != nil {
-		return nil, err
-	}
-	for id := range strings.FieldsSeq(present) {
-		r.fetched[id] = true
 	}
 	return r.Commit(ctx, revision)
 }

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -32,32 +31,44 @@ func fetched(t *testing.T, files map[string]string) (*Commit, *testenv.Server) {
 	testenv.WriteFiles(t, filepath.Join(served, "r"), files)
 	testenv.Commit(t, filepath.Join(served, "r"))
 	server := testenv.ServeGit(t, served, true)
-	repository := NewRepository(t.TempDir(), server.URL+"/r.git")
-	t.Cleanup(func() { succeed(t, repository.Close()) })
-	succeed(t, repository.Init(t.Context()))
-	commit, err := repository.Fetch(t.Context(), "HEAD")
+	commit, err := newRepository(t, server.URL+"/r.git").Fetch(t.Context(), "HEAD")
 	succeed(t, err)
 	return commit, server
 }
 
-// A file that may hide text is opened again before it is closed.
-func TestOneReaderIsEnoughToInspectACommit(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	commit, _ := fetched(t, map[string]string{"SKILL.md": "---\ndescription: Hides.\n---\n\u202e"})
-	tree, err := skill.Collect(commit, ".", skill.Rules{})
+func newRepository(t *testing.T, address string) *Repository {
+	repository, err := NewRepository(t.TempDir(), address)
 	succeed(t, err)
-	if p, err := skill.Inspect(tree); err != nil || len(p.Capabilities) != 1 {
-		t.Errorf("got %v, %v", p, err)
+	t.Cleanup(func() { succeed(t, repository.Close()) })
+	return repository
+}
+
+func TestEveryFileReadsBackHoweverItWasFetched(t *testing.T) {
+	files := map[string]string{"empty": "", "twin": "1\n", "large": strings.Repeat("0123456789", 300_000), "unforeseen/a": "no newline"}
+	for i := range 250 { // enough for several shares
+		files[fmt.Sprint("many/", i)] = strings.Repeat(fmt.Sprintln(i), i)
+	}
+	commit, server := fetched(t, files)
+	succeed(t, commit.Prefetch(t.Context(), []string{"many/7", "absent"}))
+	succeed(t, commit.Prefetch(t.Context(), []string{"twin", "large", "many", "empty"}))
+	for name, want := range files {
+		server.TakeRequests()
+		file, err := commit.Open(name)
+		succeed(t, err)
+		got, err := io.ReadAll(file)
+		succeed(t, err)
+		if sent := server.TakeRequests(); string(got) != want || (len(sent) > 0) != (name == "unforeseen/a") {
+			t.Errorf("%s has %d bytes, want %d; it took the requests %v", name, len(got), len(want), sent)
+		}
 	}
 }
 
-func TestABlobThatTheServerWithheldIsAnErrorAndNoRequest(t *testing.T) {
-	commit, server := fetched(t, map[string]string{"a": "x"})
-	commit.repository.complete = true // as any server can claim
-	server.TakeRequests()
-	_, err := commit.Open("a")
-	if sent := server.TakeRequests(); err == nil || !strings.Contains(err.Error(), "cannot read the blob") || len(sent) > 0 {
-		t.Errorf("got %v after %v", err, sent)
+func TestAFilePastTheLimitIsRefusedWithoutBeingUnpacked(t *testing.T) {
+	commit, _ := fetched(t, map[string]string{"SKILL.md": "text", "zeros": string(make([]byte, skill.MaxBytes+1))})
+	succeed(t, commit.Prefetch(t.Context(), []string{"."}))
+	_, err := skill.Collect(commit, ".", skill.Rules{})
+	if err == nil || !strings.Contains(err.Error(), "zeros takes the skill past the limit") || commit.repository.spooled > 100 {
+		t.Errorf("got %v after unpacking %d bytes", err, commit.repository.spooled)
 	}
 }
 
@@ -90,10 +101,7 @@ func TestAnEagerFetchIsOneConnectionAndGivesUpOnALargeRepository(t *testing.T) {
 	fetch := func(name string, files map[string]string) (*Commit, error) {
 		testenv.WriteFiles(t, filepath.Join(served, name), files)
 		testenv.Commit(t, filepath.Join(served, name))
-		repository := NewRepository(t.TempDir(), server.URL+"/"+name+".git")
-		t.Cleanup(func() { _ = repository.Close() })
-		succeed(t, repository.Init(t.Context()))
-		return repository.FetchEagerly(t.Context(), "HEAD", 1<<20)
+		return newRepository(t, server.URL+"/"+name+".git").FetchEagerly(t.Context(), "HEAD", 1<<20)
 	}
 
 	commit, err := fetch("small", map[string]string{"SKILL.md": "text", "video": noise(0, 2<<20)})

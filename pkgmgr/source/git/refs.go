@@ -14,7 +14,7 @@ type Ref struct {
 
 // ListRefs asks a server for its refs.
 func ListRefs(ctx context.Context, address string) ([]Ref, error) {
-	out, _, err := run(ctx, "", address, nil, "ls-remote", "--", address, "HEAD", "refs/heads/*", "refs/tags/*")
+	out, err := run(ctx, "", address, nil, "ls-remote", "--", address, "HEAD", "refs/heads/*", "refs/tags/*")
 	var refs []Ref
 	for line := range strings.Lines(out) {
 		id, name, _ := strings.Cut(strings.TrimSpace(line), "\t")

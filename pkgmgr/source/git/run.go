@@ -53,8 +53,8 @@ func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// run returns what git printed on its two streams. Its error is about address.
-func run(ctx context.Context, dir, address string, stdin io.Reader, args ...string) (stdout, stderr string, err error) {
+// run returns what git printed. Its error is about address.
+func run(ctx context.Context, dir, address string, stdin io.Reader, args ...string) (_ string, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
@@ -66,7 +66,7 @@ func run(ctx context.Context, dir, address string, stdin io.Reader, args ...stri
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, out, messages
 	// An ssh connection that outlives git, to be shared, keeps the pipes open.
 	if err = cmd.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return out.text.String(), messages.text.String(), nil
+		return out.text.String(), nil
 	}
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
@@ -76,7 +76,7 @@ func run(ctx context.Context, dir, address string, stdin io.Reader, args ...stri
 	default:
 		err = explain(address, messages.text.String(), err)
 	}
-	return "", "", err
+	return "", err
 }
 
 // watched collects output, and holds off the watchdog while there is any.
@@ -107,6 +107,10 @@ func explain(address, messages string, exit error) error {
 		return fault.New("the repository %s does not exist, or git has no credentials for it", address).
 			Hint("check the spelling, then try `git ls-remote %s`", address)
 	}
+	return fmt.Errorf("%s: %w", address, causeIn(messages, exit))
+}
+
+func causeIn(messages string, exit error) error {
 	var causes []string
 	for _, line := range strings.FieldsFunc(messages, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		for _, prefix := range []string{"fatal: ", "error: ", "ssh: ", "Host key "} {
@@ -116,12 +120,12 @@ func explain(address, messages string, exit error) error {
 		}
 	}
 	if len(causes) == 0 {
-		return fmt.Errorf("%s: git failed: %w", address, exit)
+		return fmt.Errorf("git failed: %w", exit)
 	}
 	// After a URL rewrite, git's "unable to access 'URL': " may hold a token.
 	cause := causes[0]
 	if _, rest, ok := strings.Cut(cause, "': "); ok && strings.HasPrefix(cause, "unable to access") {
 		cause = rest
 	}
-	return fmt.Errorf("%s: %s", address, strings.TrimSuffix(cause, ":"))
+	return errors.New(strings.TrimSuffix(cause, ":"))
 }
