@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -29,7 +30,7 @@ func (r *reading) readFile(file File) (err error) {
 	}
 	defer in.Close()
 
-	var out *os.File
+	var out io.WriteCloser
 	var started, isText, suspect bool
 	hash := sha256.New()
 	err = eachChunk(in, func(chunk []byte) (err error) {
@@ -71,7 +72,7 @@ func (r *reading) readFile(file File) (err error) {
 var errTooLarge = errors.New("too large")
 
 // start judges a file by its first chunk, and creates its copy.
-func (r *reading) start(file File, head []byte) (*os.File, error) {
+func (r *reading) start(file File, head []byte) (io.WriteCloser, error) {
 	if len(head) < 1024 && bytes.HasPrefix(head, []byte("version https://git-lfs.github.com/spec/")) {
 		return nil, fault.New("it is a Git LFS pointer, not the file").
 			Hint("clone the repository with git-lfs, and install from the clone")
