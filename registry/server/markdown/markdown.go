@@ -2,25 +2,22 @@
 // trust it.
 //
 // An agent reads what a browser would hide, so the reader is shown it too:
-// HTML tags and comments appear as the text that they are, and characters that
-// would be invisible are spelled out. An image becomes a link, so that nothing
-// is loaded from elsewhere. A sanitiser then passes over the result, so a
-// mistake here is not enough to let a package's markup into a page.
+// HTML tags, comments and whatever else Markdown would drop appear as the text
+// that they are, and characters that would be invisible are spelled out. An
+// image becomes a link, so that nothing is loaded from elsewhere. A sanitiser
+// then passes over the result, so a mistake here is not enough to let a
+// package's markup into a page.
 package markdown
 
 import (
 	"bytes"
 	"html"
-	"net/url"
-	"path"
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/microcosm-cc/bluemonday"
 	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
@@ -29,12 +26,16 @@ import (
 	"github.com/skillpm/skillpm/internal/term"
 )
 
-// maxRendered is the most that is parsed; some Markdown takes quadratic time.
-// A longer text is shown as it is.
-const maxRendered = 128 << 10
+// Limits on what is rendered. A text that passes one is shown as it is.
+const (
+	maxBytes    = 128 << 10
+	maxCells    = 50_000     // in all tables
+	maxLinkScan = 20_000_000 // bytes read in search of the ends of links
+	maxDepth    = 64
+)
 
-// IDPrefix starts the id of each heading, so that none can be the page's own.
-const IDPrefix = "doc-"
+// idPrefix starts the id of each heading, so that none can be the page's own.
+const idPrefix = "doc-"
 
 var converter = sync.OnceValue(func() goldmark.Markdown {
 	// With no parser for HTML, tags are ordinary text, and are escaped as such.
@@ -70,11 +71,11 @@ var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 	policy := bluemonday.NewPolicy()
 	policy.AllowElements("p", "br", "hr", "blockquote", "pre", "code", "em", "strong", "del",
 		"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td", "h3", "h4", "h5", "h6")
-	policy.AllowAttrs("id").Matching(regexp.MustCompile("^"+IDPrefix)).OnElements("h3", "h4", "h5", "h6")
+	policy.AllowAttrs("id").Matching(regexp.MustCompile("^"+idPrefix)).OnElements("h3", "h4", "h5", "h6")
 	policy.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
 	policy.AllowAttrs("align").Matching(bluemonday.CellAlign).OnElements("th", "td")
 	policy.AllowAttrs("href").OnElements("a")
-	policy.AllowURLSchemes("http", "https", "mailto")
+	policy.AllowURLSchemes(linkSchemes...)
 	policy.AllowRelativeURLs(true)
 	policy.RequireNoFollowOnFullyQualifiedLinks(true)
 	policy.RequireNoReferrerOnFullyQualifiedLinks(true)
@@ -86,7 +87,7 @@ var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 func Render(source string, locate func(path string) (address string, found bool)) string {
 	visible := []byte(Reveal(source))
 	verbatim := "<pre>" + html.EscapeString(string(visible)) + "</pre>"
-	if len(visible) > maxRendered {
+	if !affordable(visible) {
 		return verbatim
 	}
 	document := converter().Parser().Parse(text.NewReader(visible))
@@ -101,76 +102,26 @@ func Render(source string, locate func(path string) (address string, found bool)
 	return Reveal(sanitiser().SanitizeReader(&rendered).String())
 }
 
+// affordable estimates, from above, the two costs that grow with the square of
+// a text's length: every row of a table is padded to the width of its heading,
+// and every "](" may be read to the end of its line.
+func affordable(source []byte) bool {
+	if len(source) > maxBytes {
+		return false
+	}
+	var cells, linkScan int64
+	for block := range bytes.SplitSeq(source, []byte("\n\n")) {
+		columns := 0
+		for line := range bytes.Lines(block) {
+			columns = max(columns, bytes.Count(line, []byte("|")))
+			cells += int64(columns)
+			linkScan += int64(bytes.Count(line, []byte("]("))) * int64(len(line))
+		}
+	}
+	return cells <= maxCells && linkScan <= maxLinkScan
+}
+
 // Reveal spells out the characters that a browser would hide or obey.
 func Reveal(source string) string {
 	return term.EscapeLines(strings.ReplaceAll(source, "\r\n", "\n"))
-}
-
-// maxDepth is the deepest nesting that is rendered.
-const maxDepth = 64
-
-// adapt fits a document into a page. It returns false if that cannot be done.
-func adapt(document ast.Node, source []byte, locate func(string) (string, bool)) bool {
-	var images []*ast.Image
-	depth := 0
-	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if !entering {
-			depth--
-			return ast.WalkContinue, nil
-		}
-		if depth++; depth > maxDepth {
-			return ast.WalkStop, nil
-		}
-		switch node := node.(type) {
-		case *ast.Heading:
-			node.Level = min(node.Level+2, 6) // the page has the first two levels
-			node.SetAttributeString("id", []byte(IDPrefix+slug(string(node.Lines().Value(source)))))
-		case *ast.Link:
-			node.Destination = resolve(node.Destination, locate)
-		case *ast.Image:
-			images = append(images, node)
-		}
-		return ast.WalkContinue, nil
-	})
-	for _, image := range images {
-		link := ast.NewLink()
-		link.Destination = resolve(image.Destination, locate)
-		link.AppendChild(link, ast.NewString([]byte("image: ")))
-		for child := image.FirstChild(); child != nil; child = image.FirstChild() {
-			link.AppendChild(link, child)
-		}
-		image.Parent().ReplaceChild(image.Parent(), image, link)
-	}
-	return depth == 0
-}
-
-// resolve returns where a link should lead. With no address, the sanitiser
-// leaves the link's text alone.
-func resolve(destination []byte, locate func(string) (string, bool)) []byte {
-	address, err := url.Parse(string(destination))
-	switch {
-	case err != nil:
-		return nil
-	case address.IsAbs():
-		return destination
-	case address.Host == "" && address.Path == "":
-		return []byte("#" + IDPrefix + address.Fragment)
-	}
-	if page, found := locate(path.Clean(address.Path)); found && address.Host == "" {
-		return []byte(page)
-	}
-	return nil
-}
-
-// slug makes a heading's anchor as GitHub does, where authors try their links.
-func slug(heading string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == ' ':
-			return '-'
-		case r == '-', r == '_', unicode.IsLetter(r), unicode.IsDigit(r):
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, strings.TrimSpace(heading))
 }
