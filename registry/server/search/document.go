@@ -26,7 +26,8 @@ type Profile struct {
 	Terms string `json:"terms"`
 }
 
-// weightScale turns a weight into a short whole number.
+// weightScale turns a weight, which is below 25, into a whole number that fits
+// in weightBits.
 const weightScale = 32
 
 // Profile returns the document's profile.
@@ -39,11 +40,11 @@ func (d Document) Profile() Profile {
 	return Profile{Name: joinTerms(d.Name), Terms: strings.Join(encoded, " ")}
 }
 
-func (p Profile) weights() iter.Seq2[string, float32] {
-	return func(yield func(string, float32) bool) {
+func (p Profile) weights() iter.Seq2[string, uint32] {
+	return func(yield func(string, uint32) bool) {
 		for encoded := range strings.SplitSeq(p.Terms, " ") {
 			term, number, _ := strings.Cut(encoded, ":")
-			if weight, err := strconv.Atoi(number); err == nil && !yield(term, float32(weight)/weightScale) {
+			if weight, err := strconv.ParseUint(number, 10, weightBits); err == nil && !yield(term, uint32(weight)) {
 				return
 			}
 		}

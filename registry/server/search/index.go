@@ -40,10 +40,19 @@ type postings struct {
 	list []posting
 }
 
-type posting struct {
-	entry  int32
-	weight float32
+// posting says how strongly an entry is about a term. Postings are most of a
+// registry's memory, so each is packed into four bytes, with room for four
+// million entries.
+type posting uint32
+
+const weightBits = 10
+
+func newPosting(entry int32, weight uint32) posting {
+	return posting(uint32(entry)<<weightBits | weight)
 }
+
+func (p posting) entry() int32   { return int32(p >> weightBits) }
+func (p posting) weight() uint32 { return uint32(p) & (1<<weightBits - 1) }
 
 // Put adds a document's profile, in place of any other under that key.
 func (x *Index) Put(key string, profile Profile) {
@@ -62,7 +71,7 @@ func (x *Index) Put(key string, profile Profile) {
 			p = &postings{term: strings.Clone(term)} // or the term would keep its whole document in memory
 			x.register(p)
 		}
-		p.list = append(p.list, posting{id, weight})
+		p.list = append(p.list, newPosting(id, weight))
 	}
 }
 
@@ -107,9 +116,9 @@ func (x *Index) compact() {
 	all := x.byTerm
 	x.byTerm, x.byPrefix = make(map[string]*postings, len(all)), map[string][]*postings{}
 	for _, p := range all {
-		p.list = slices.DeleteFunc(p.list, func(hit posting) bool { return x.entries[hit.entry].removed })
-		for i := range p.list {
-			p.list[i].entry = renumbered[p.list[i].entry]
+		p.list = slices.DeleteFunc(p.list, func(hit posting) bool { return x.entries[hit.entry()].removed })
+		for i, hit := range p.list {
+			p.list[i] = newPosting(renumbered[hit.entry()], hit.weight())
 		}
 		if len(p.list) > 0 {
 			x.register(p)

@@ -83,10 +83,11 @@ func (x *Index) score(term string, scores []float32) {
 	found := 0
 	add := func(p *postings, worth float32) {
 		for _, hit := range p.list {
-			if scores[hit.entry] == 0 && !x.entries[hit.entry].removed {
+			id := hit.entry()
+			if scores[id] == 0 && !x.entries[id].removed {
 				found++
 			}
-			scores[hit.entry] = max(scores[hit.entry], worth*hit.weight)
+			scores[id] = max(scores[id], worth*float32(hit.weight())/weightScale)
 		}
 	}
 	if p := x.byTerm[term]; p != nil {
