@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -17,8 +16,8 @@ import (
 )
 
 const (
-	formatKey     = "lockfile"
-	formatVersion = 1
+	lockFormatKey = "lockfile"
+	lockFormat    = 1
 	lockHeader    = "# Written by skillpm. Commit this file, and edit skills.yaml instead.\n"
 )
 
@@ -87,13 +86,13 @@ func (r reader) entries(text string) (pinsByName, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.format(root); err != nil {
+	if err := r.checkLockFormat(root); err != nil {
 		return nil, err
 	}
 	entries := pinsByName{}
 	return entries, r.pairs(root, func(key, value *yaml.Node) error {
 		switch key.Value {
-		case formatKey:
+		case lockFormatKey:
 			return nil
 		case "skills":
 			return r.pairsWithRepeats(value, func(name, fields *yaml.Node) error {
@@ -102,30 +101,23 @@ func (r reader) entries(text string) (pinsByName, error) {
 				return err
 			})
 		}
-		return r.unknownKey(key, "skills", formatKey)
+		return r.unknownKey(key, "skills", lockFormatKey)
 	})
 }
 
-// format checks the format's version. It comes before all else, because a
-// newer format may have keys that this one would call mistakes.
-func (r reader) format(root *yaml.Node) error {
+// checkLockFormat checks that a lock is whole, is skillpm's, and is not too new.
+func (r reader) checkLockFormat(root *yaml.Node) error {
 	if root == nil {
 		return &yamlfile.Error{File: string(r), Cause: "it is empty"}
 	}
-	_, stated := lookup(root, formatKey)
+	stated := lookup(root, lockFormatKey)
 	if stated == nil {
-		if key, _ := lookup(root, "version"); key != nil {
+		if lookup(root, "version") != nil {
 			return foreignLock(string(r), "another tool")
 		}
-		return &yamlfile.Error{File: string(r), Cause: fmt.Sprintf(`it lacks its last line, "%s: %d", so it is cut short or is not skillpm's`, formatKey, formatVersion)}
+		return &yamlfile.Error{File: string(r), Cause: fmt.Sprintf(`it lacks its last line, "%s: %d", so it is cut short or is not skillpm's`, lockFormatKey, lockFormat)}
 	}
-	switch version, err := strconv.Atoi(stated.Value); {
-	case err != nil || version < 1:
-		return r.fail(stated, "%s must be the format's version, such as %d", formatKey, formatVersion)
-	case version > formatVersion:
-		return fault.New("%s is in format %d, and this skillpm reads up to %d", r, version, formatVersion).Hint("upgrade skillpm")
-	}
-	return nil
+	return r.checkFormat(lockFormatKey, stated, lockFormat)
 }
 
 func (r reader) entry(name, node *yaml.Node) (Entry, error) {
@@ -224,7 +216,7 @@ func (l *Lock) Marshal() ([]byte, error) {
 		fmt.Fprintf(out, "  %s: {%s}\n\n", scalar(name), strings.Join(fields, ", "))
 	}
 	// The version goes last, so that a file that is cut short anywhere lacks it.
-	fmt.Fprintf(out, "%s: %d\n", formatKey, formatVersion)
+	fmt.Fprintf(out, "%s: %d\n", lockFormatKey, lockFormat)
 
 	if err := l.checkRelations(); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", LockName, err)

@@ -27,16 +27,6 @@ type mapping struct {
 // pair is a new key, and the text that follows its colon.
 type pair struct{ key, rest string }
 
-// lookup returns a key of a mapping and its value, or nils.
-func lookup(node *yaml.Node, name string) (key, value *yaml.Node) {
-	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-		if node.Content[i].Value == name {
-			return node.Content[i], node.Content[i+1]
-		}
-	}
-	return nil, nil
-}
-
 func (e *editor) mapping(parent *mapping, node *yaml.Node) *mapping {
 	m := &mapping{editor: e, parent: parent, node: node, index: map[string]int{}}
 	for i := 0; node != nil && i < len(node.Content); i += 2 {

@@ -16,7 +16,12 @@ import (
 	"github.com/skillpm/skillpm/internal/yamlfile"
 )
 
-const wantsHeader = "# The skills wanted here. Edit this file, then run `skillpm install`.\n"
+const (
+	wantsHeader = "# The skills wanted here. Edit this file, then run `skillpm install`.\n"
+	// A file without the key is in the first format, so skillpm does not write it.
+	wantsFormatKey = "format"
+	wantsFormat    = 1
+)
 
 // Wants is the content of skills.yaml. The zero value is a new, empty file.
 // Change it through its methods or its fields; [Wants.Marshal] finds what
@@ -115,9 +120,16 @@ func (r reader) wantsAndNodes(text string) (*Wants, *yaml.Node, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if stated := lookup(root, wantsFormatKey); stated != nil {
+		if err := r.checkFormat(wantsFormatKey, stated, wantsFormat); err != nil {
+			return nil, nil, err
+		}
+	}
 	wants := &Wants{Skills: map[string]Want{}, text: text}
 	return wants, root, r.pairs(root, func(key, value *yaml.Node) (err error) {
 		switch key.Value {
+		case wantsFormatKey:
+			return nil
 		case "registry":
 			err = r.text(value, &wants.Registry)
 		case "agents":

@@ -11,6 +11,7 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 	"gopkg.in/yaml.v3"
 
+	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
 )
 
@@ -38,6 +39,16 @@ type reader string
 
 func (r reader) fail(at *yaml.Node, format string, args ...any) error {
 	return &yamlfile.Error{File: string(r), Line: at.Line, Cause: fmt.Sprintf(format, args...)}
+}
+
+// lookup returns the value of a key in a mapping, or nil.
+func lookup(node *yaml.Node, key string) *yaml.Node {
+	for i := 0; node != nil && node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == key {
+			return node.Content[i+1]
+		}
+	}
+	return nil
 }
 
 func isNull(node *yaml.Node) bool {
@@ -89,6 +100,18 @@ func (r reader) pairsWithRepeats(node *yaml.Node, visit func(key, value *yaml.No
 
 func (r reader) unknownKey(key *yaml.Node, known ...string) error {
 	return r.fail(key, "unknown key %.100q; the keys here are %s", key.Value, strings.Join(known, ", "))
+}
+
+// checkFormat checks the version that a file states under key. It comes before
+// all else, because a newer format may have keys that this one would call mistakes.
+func (r reader) checkFormat(key string, stated *yaml.Node, newest int) error {
+	switch version, err := strconv.Atoi(stated.Value); {
+	case err != nil || version < 1:
+		return r.fail(stated, "%s must be the format's version, such as %d", key, newest)
+	case version > newest:
+		return fault.New("%s is in format %d, and this skillpm reads up to %d", r, version, newest).Hint("upgrade skillpm")
+	}
+	return nil
 }
 
 // text reads a scalar as it was written, so that 1.10 does not become 1.1.
