@@ -38,8 +38,7 @@ func Reindex(ctx context.Context, options Options) (skills int, err error) {
 }
 
 func maintain(ctx context.Context, options Options, work func(*Server) error) error {
-	options.ReadOnly = false
-	s, err := connect(ctx, options)
+	s, err := connect(ctx, options, store.Maintain)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func missing(err error, code string, t target) error {
 func (s *Server) getManifest(x *exchange, t target) error {
 	ctx := x.r.Context()
 	tagged, err := s.store.Tags(ctx, t.repository)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil {
 		return err
 	}
 	id, found := tagged[t.reference]
@@ -94,11 +94,11 @@ func serveContent(x *exchange, mediaType string, id digest.Digest, content io.Re
 
 func (s *Server) listTags(x *exchange, t target) error {
 	tagged, err := s.store.Tags(x.r.Context(), t.repository)
-	if errors.Is(err, store.ErrNotFound) {
-		return reject(http.StatusNotFound, codeNameUnknown, "%s is not in this registry", t.repository)
-	}
 	if err != nil {
 		return err
+	}
+	if len(tagged) == 0 {
+		return reject(http.StatusNotFound, codeNameUnknown, "%s is not in this registry", t.repository)
 	}
 	page, err := paginate(x, slices.Sorted(maps.Keys(tagged)))
 	if err != nil {

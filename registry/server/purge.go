@@ -44,7 +44,7 @@ func (s *Server) purge(ctx context.Context, x *exchange, t target, entry *auditl
 
 func (s *Server) findRelease(ctx context.Context, t target) (version string, id digest.Digest, err error) {
 	tagged, err := s.store.Tags(ctx, t.repository)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil {
 		return "", "", err
 	}
 	for tag, id := range tagged {

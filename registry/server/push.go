@@ -38,7 +38,7 @@ func (s *Server) putManifest(ctx context.Context, x *exchange, t target, entry *
 	turn := s.store.Take(t.repository)
 	defer turn.Release()
 	tagged, err := s.store.Tags(ctx, t.repository)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil {
 		return nil, err
 	}
 	switch {

@@ -133,7 +133,7 @@ func (s *Server) health(x *exchange) error {
 		ctx, cancel := context.WithTimeout(x.r.Context(), 3*time.Second)
 		defer cancel()
 		if err := s.store.Ping(ctx); err != nil {
-			return fmt.Errorf("%w: %w", reject(http.StatusServiceUnavailable, codeUnavailable, "the storage does not answer"), err)
+			return fmt.Errorf("%w: %w", reject(http.StatusServiceUnavailable, codeUnavailable, "the storage cannot be read"), err)
 		}
 	}
 	fmt.Fprintln(x.w, "ok")

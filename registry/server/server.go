@@ -88,7 +88,11 @@ type Server struct {
 // Open loads a registry, first finishing whatever a crash interrupted. The
 // caller must Close it.
 func Open(ctx context.Context, options Options) (*Server, error) {
-	s, err := connect(ctx, options)
+	mode := store.Write
+	if options.ReadOnly {
+		mode = store.Replicate
+	}
+	s, err := connect(ctx, options, mode)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +108,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 }
 
 // connect opens the storage and reads the settings, but not the catalogue.
-func connect(ctx context.Context, options Options) (*Server, error) {
+func connect(ctx context.Context, options Options, mode store.Mode) (*Server, error) {
 	s := &Server{
 		options: options,
 		log:     cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
@@ -129,12 +133,12 @@ func connect(ctx context.Context, options Options) (*Server, error) {
 	if err := os.MkdirAll(options.DataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
-	if !options.ReadOnly {
+	if mode != store.Replicate {
 		if s.writerLock, err = lockForWriting(options.DataDir); err != nil {
 			return nil, err
 		}
 	}
-	if s.store, err = store.Open(ctx, location, options.ReadOnly); err != nil {
+	if s.store, err = store.Open(ctx, location, mode); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 

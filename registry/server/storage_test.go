@@ -165,3 +165,20 @@ func TestAReplicaFollowsTheWriter(t *testing.T) {
 	expect(t, replica.Get("/v2/acme/notes/blobs/"+first.Artifact.Layer.Digest.String()), http.StatusNotFound)
 	expect(t, servertest.Client{URL: replica.URL, Token: writer.Token}.Get("/skills/acme/notes"), http.StatusOK, ">signed<")
 }
+
+func TestADamagedDetailDoesNotStopAPublish(t *testing.T) {
+	t.Parallel()
+	f := start(t, server.Options{})
+	f.publish(Skill{Repository: "acme/notes", Version: "2.0.0", Body: "agenda"})
+	must(t, os.RemoveAll(f.storage("skillpm/index/v1/details")))
+	f.publish(Skill{Repository: "acme/notes", Version: "1.0.1"})
+	expect(t, f.Get("/skills/acme/notes"), http.StatusOK, "agenda")
+}
+
+func TestAReplicaIsNotReadyOnceTheFormatIsNewer(t *testing.T) {
+	t.Parallel()
+	replica := start(t, server.Options{DataDir: start(t, server.Options{}).options.DataDir, ReadOnly: true})
+	expect(t, replica.Get("/readyz"), http.StatusOK)
+	must(t, os.WriteFile(replica.storage("skillpm/format"), []byte("2"), 0o600))
+	expect(t, replica.Get("/readyz"), http.StatusServiceUnavailable)
+}

@@ -8,7 +8,7 @@
 //	/skillpm/index/v1/complete                written last, by [Catalog.Rebuild]
 //
 // So a start reads one small file a skill, and opens no archive. If the index
-// is deleted or damaged, the writer's next start makes it again.
+// is deleted, or a listing is damaged, the writer's next start makes it again.
 package catalog
 
 import (
@@ -70,7 +70,7 @@ func (c *Catalog) Len() int {
 	return len(c.listings)
 }
 
-// Listing returns a repository's skill, or nil if it is incomplete.
+// Listing returns a repository's skill, or nil if it has no version.
 func (c *Catalog) Listing(repository string) *Listing {
 	c.mu.RLock()
 	defer c.mu.RUnlock()

@@ -22,7 +22,16 @@ const describers = 4
 // Update brings a repository's listing into line with its storage. It belongs
 // in that repository's [store.Turn].
 func (c *Catalog) Update(ctx context.Context, repository string) error {
-	return c.update(ctx, repository, c.Listing(repository))
+	err := c.update(ctx, repository, c.Listing(repository))
+	if isLost(err) {
+		return c.update(ctx, repository, nil) // what was to be kept is gone, so derive it all
+	}
+	return err
+}
+
+// isLost reports whether err is about a file that is missing or damaged.
+func isLost(err error) bool {
+	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDamaged)
 }
 
 // update keeps whatever of previous, which may be nil, still holds.
@@ -71,7 +80,7 @@ func (c *Catalog) list(ctx context.Context, listing *Listing) error {
 // versions returns a repository's versions, with the detail of each in storage.
 func (c *Catalog) versions(ctx context.Context, repository string, previous *Listing) ([]*Version, error) {
 	tags, err := c.store.Tags(ctx, repository)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil {
 		return nil, err
 	}
 	var numbers []string
@@ -92,7 +101,7 @@ func (c *Catalog) versions(ctx context.Context, repository string, previous *Lis
 		group.Go(func() error {
 			version, err := c.version(ctx, repository, number, tags[number], previous)
 			// One bad version must not hide the others, or stop its own purge.
-			if errors.As(err, new(*gate.Refusal)) || errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotFound) {
+			if errors.As(err, new(*gate.Refusal)) || isLost(err) {
 				c.log.Error("a version is left out of the catalogue", "repository", repository, "version", number, "error", err)
 				return nil
 			}
@@ -139,7 +148,7 @@ func (c *Catalog) Recover(ctx context.Context) error {
 	if err == nil {
 		err = c.Load(ctx)
 	}
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDamaged) {
+	if isLost(err) {
 		err = c.Rebuild(ctx)
 	}
 	if err != nil {
@@ -175,7 +184,7 @@ func (c *Catalog) Repositories(ctx context.Context) ([]string, error) {
 		if _, err := c.store.Get(ctx, listingsFolder+key, &known); err != nil {
 			continue // a damaged listing proves nothing
 		}
-		if _, err := c.store.Tags(ctx, known.Repository); err == nil {
+		if tags, _ := c.store.Tags(ctx, known.Repository); len(tags) > 0 {
 			return nil, fmt.Errorf("the storage holds %s but leaves it out when it lists its files, so nothing was changed", known.Repository)
 		}
 	}

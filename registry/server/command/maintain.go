@@ -11,7 +11,7 @@ import (
 	"github.com/skillpm/skillpm/registry/server/store"
 )
 
-const stopFirst = "Stop the writer first, and give the flags that `serve` has. Replicas may go on serving."
+const stopFirst = "Stop the writer first; replicas may go on serving. Give each flag below as `serve` has it."
 
 func gcCommand(terminal *term.Terminal) *cli.Command {
 	return &cli.Command{

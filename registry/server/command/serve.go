@@ -37,6 +37,7 @@ func registryFlags(more ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
 		dataFlag(),
 		&cli.StringFlag{Name: "storage", Usage: "keep the skills at this `s3://BUCKET/PREFIX` and not in the data folder", EnvVars: []string{"SKILLPM_REGISTRY_STORAGE"}},
+		&cli.StringFlag{Name: "addr", Value: defaultAddress, Usage: "the `HOST:PORT` on which the registry listens", EnvVars: []string{"SKILLPM_REGISTRY_ADDR"}},
 		&cli.StringFlag{Name: "url", Usage: "the `URL` at which users reach the registry; policies name it by that host", EnvVars: []string{"SKILLPM_REGISTRY_URL"}},
 		&cli.StringSliceFlag{Name: "policy", Usage: "accept only the versions that the policy in `FILE` allows"},
 		&cli.StringFlag{Name: "trusted-root", Usage: "check keyless signatures against the Sigstore root in `FILE`"},
@@ -51,19 +52,28 @@ func registryOptions(c *cli.Context) (server.Options, error) {
 		TrustedRoot: c.String("trusted-root"),
 		Log:         slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	}
-	var err error
-	if c.String("url") != "" {
-		options.URL, err = siteURL(c, "url")
+	if c.String("url") == "" {
+		host, port, err := net.SplitHostPort(c.String("addr"))
+		if err != nil {
+			return options, fault.Usage("--addr cannot be %q", c.String("addr")).Hint("write it as %s, or as :5050 for every interface", defaultAddress)
+		}
+		options.Host = reachedAt(host, port)
+		return options, nil
 	}
-	return options, err
+	address, err := url.Parse(strings.TrimSuffix(c.String("url"), "/"))
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RequestURI() != "/" {
+		return options, fault.Usage("--url must be a scheme and a host, with no path").Hint("write it as https://skills.example.com")
+	}
+	options.URL = address
+	return options, nil
 }
 
-func siteURL(c *cli.Context, flag string) (*url.URL, error) {
-	address, err := url.Parse(strings.TrimSuffix(c.String(flag), "/"))
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RequestURI() != "/" {
-		return nil, fault.Usage("--%s must be a scheme and a host, with no path", flag).Hint("write it as https://skills.example.com")
+// reachedAt returns what a client on this machine calls a listening address.
+func reachedAt(host, port string) string {
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
 	}
-	return address, nil
+	return net.JoinHostPort(host, port)
 }
 
 func serveCommand(terminal *term.Terminal) *cli.Command {
@@ -71,7 +81,6 @@ func serveCommand(terminal *term.Terminal) *cli.Command {
 		Name:  "serve",
 		Usage: "Run the registry",
 		Flags: registryFlags(
-			&cli.StringFlag{Name: "addr", Value: defaultAddress, Usage: "listen on `HOST:PORT`", EnvVars: []string{"SKILLPM_REGISTRY_ADDR"}},
 			&cli.BoolFlag{Name: "public", Usage: "let anyone read; writing still needs a token", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "read-only", Usage: "be a replica of the writer that uses the same storage", DisableDefaultText: true},
 			&cli.StringFlag{Name: "tls-cert", Usage: "serve HTTPS with the certificate chain in `FILE`"},
@@ -104,7 +113,7 @@ func serve(c *cli.Context, terminal *term.Terminal) error {
 	defer listener.Close()
 	listening := listeningAt(c.String("addr"), listener, secure != nil)
 	if options.URL == nil {
-		options.Host = listening.Host
+		options.Host = listening.Host // --addr may have left the port to the system
 	}
 
 	registry, err := server.Open(c.Context, options)
@@ -146,10 +155,7 @@ func serve(c *cli.Context, terminal *term.Terminal) error {
 func listeningAt(typed string, listener net.Listener, secure bool) *url.URL {
 	host, _, _ := net.SplitHostPort(typed)
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	address := &url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}
+	address := &url.URL{Scheme: "http", Host: reachedAt(host, port)}
 	if secure {
 		address.Scheme = "https"
 	}

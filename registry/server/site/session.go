@@ -14,6 +14,7 @@ const (
 
 	sessionLength = 30 * 24 * time.Hour
 	maxFormBytes  = 16 << 10
+	formTimeout   = 10 * time.Second
 )
 
 type signInPage struct {
@@ -44,6 +45,8 @@ func (s *Site) submit(v *visit) error {
 	if s.origins.Check(v.r) != nil {
 		return &problem{http.StatusForbidden, "That form was sent from another site."}
 	}
+	// Anyone may send this, so it does not get the time that an upload has.
+	_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(formTimeout)) // a recorder has no deadlines
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
 	if err := v.r.ParseForm(); err != nil {
 		return &problem{http.StatusBadRequest, "That form could not be read."}

@@ -75,7 +75,7 @@ func (s *Store) Collect(ctx context.Context, names []string, dryRun bool) (Garba
 // mark adds to needed all that a repository's tags lead to, and returns its other manifests.
 func (s *Store) mark(ctx context.Context, name string, needed map[digest.Digest]bool) (unneeded []digest.Digest, err error) {
 	tags, err := s.Tags(ctx, name)
-	if ignoreNotFound(err) != nil {
+	if err != nil {
 		return nil, err
 	}
 	reached, err := s.reachable(ctx, name, slices.Collect(maps.Values(tags)))

@@ -39,7 +39,7 @@ func (s *Store) Purge(ctx context.Context, name, version string, id digest.Diges
 		return err
 	}
 	tags, err := s.Tags(ctx, name)
-	if ignoreNotFound(err) != nil {
+	if err != nil {
 		return err
 	}
 	var others []digest.Digest

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,7 +26,7 @@ const (
 	repositoriesRoot = "/docker/registry/v2/repositories"
 )
 
-// Tags returns a repository's tags, or ErrNotFound if it has none.
+// Tags returns a repository's tags. One that does not exist has none.
 func (s *Store) Tags(ctx context.Context, name string) (map[string]digest.Digest, error) {
 	return Remember(ctx, s, name, "tags", func(ctx context.Context) (map[string]digest.Digest, int, error) {
 		repository, err := s.repository(ctx, name)
@@ -34,17 +35,14 @@ func (s *Store) Tags(ctx context.Context, name string) (map[string]digest.Digest
 		}
 		service := repository.Tags(ctx)
 		names, err := service.All(ctx)
-		if err != nil {
+		if ignoreNotFound(err) != nil {
 			return nil, 0, err
 		}
 		// Distribution lists a tag once its folder exists, but the tag's link is
 		// written last. A crash between the two must not leave a listed version.
-		targets, err := readAll(ctx, names, service.Get)
+		targets, err := readEach(ctx, names, service.Get)
 		if err != nil {
 			return nil, 0, err
-		}
-		if len(targets) == 0 {
-			return nil, 0, ErrNotFound
 		}
 		tags := make(map[string]digest.Digest, len(targets))
 		for tag, target := range targets {
@@ -82,15 +80,11 @@ func ParseManifest(data []byte) (*Manifest, error) {
 
 // Descriptor describes the manifest as the Referrers API does.
 func (m *Manifest) Descriptor() ocispec.Descriptor {
-	artifactType := m.ArtifactType
-	if artifactType == "" {
-		artifactType = m.Config.MediaType
-	}
 	return ocispec.Descriptor{
 		MediaType:    ocispec.MediaTypeImageManifest,
 		Digest:       m.Digest,
 		Size:         int64(len(m.Bytes)),
-		ArtifactType: artifactType,
+		ArtifactType: cmp.Or(m.ArtifactType, m.Config.MediaType),
 		Annotations:  m.Annotations,
 	}
 }
@@ -182,8 +176,8 @@ func intact(id digest.Digest, data []byte) error {
 	return nil
 }
 
-// readAll reads each name in parallel, and leaves out those that are not found.
-func readAll[T any](ctx context.Context, names []string, read func(context.Context, string) (T, error)) (map[string]T, error) {
+// readEach reads each name in parallel, and leaves out those that are not found.
+func readEach[T any](ctx context.Context, names []string, read func(context.Context, string) (T, error)) (map[string]T, error) {
 	values, found := make([]T, len(names)), make([]bool, len(names))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(Readers)

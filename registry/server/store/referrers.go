@@ -27,7 +27,7 @@ func (s *Store) Referrers(ctx context.Context, repository string, subject digest
 		if err != nil {
 			return nil, 0, err
 		}
-		byName, err := readAll(ctx, names, func(ctx context.Context, name string) (referrer ocispec.Descriptor, err error) {
+		byName, err := readEach(ctx, names, func(ctx context.Context, name string) (referrer ocispec.Descriptor, err error) {
 			_, err = s.Get(ctx, path.Join(folder, name), &referrer)
 			return referrer, err
 		})

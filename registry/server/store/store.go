@@ -4,8 +4,9 @@
 // Distribution keeps blobs, manifests and tags under /docker, in its own
 // layout. Beside them, this package keeps:
 //
+//	/skillpm/format                                        the version of this layout
 //	/skillpm/repositories/NAME/_referrers/SUBJECT/DIGEST   one file a referrer
-//	/skillpm/repositories/NAME/_purged/VERSION             a version that must not return
+//	/skillpm/repositories/NAME/_purged/KEY                 a version that must not return
 //	/skillpm/unfinished/KEY, /skillpm/changes.json         the journal; see Turn.Change
 //
 // Other packages keep their own files under /skillpm with Put and Get.
@@ -47,7 +48,7 @@ type Store struct {
 
 // Open opens a location. Distribution logs through logrus's standard logger,
 // several lines a request, so Open silences that logger.
-func Open(ctx context.Context, location Location, readOnly bool) (*Store, error) {
+func Open(ctx context.Context, location Location, mode Mode) (*Store, error) {
 	logrus.SetOutput(io.Discard)
 	logrus.SetLevel(logrus.PanicLevel)
 
@@ -64,6 +65,9 @@ func Open(ctx context.Context, location Location, readOnly bool) (*Store, error)
 		return nil, fmt.Errorf("open %s: %w", location, err)
 	}
 	s := &Store{driver: files, namespace: namespace, memory: newMemory()}
+	if err := s.prepareFormat(ctx, mode); err != nil {
+		return nil, fmt.Errorf("open %s: %w", location, err)
+	}
 	if s.journal.changes, err = s.readChanges(ctx); err != nil {
 		return nil, fmt.Errorf("open %s: %w", location, err)
 	}
@@ -73,8 +77,8 @@ func Open(ctx context.Context, location Location, readOnly bool) (*Store, error)
 		// Clients need reach only the registry, and a revoked token leaves no signed link behind.
 		"redirect": {"disable": true},
 		"maintenance": {
-			"readonly":      map[any]any{"enabled": readOnly},
-			"uploadpurging": map[any]any{"enabled": !readOnly, "age": "24h", "interval": "6h", "dryrun": false},
+			"readonly":      map[any]any{"enabled": mode == Replicate},
+			"uploadpurging": map[any]any{"enabled": mode == Write, "age": "24h", "interval": "6h", "dryrun": false},
 		},
 	}}
 	config.HTTP.Secret = rand.Text()
@@ -86,12 +90,6 @@ func Open(ctx context.Context, location Location, readOnly bool) (*Store, error)
 // Protocol returns distribution's handler of the OCI API. It checks no one's
 // rights, and a manifest must be put through it only inside Turn.Change.
 func (s *Store) Protocol() http.Handler { return s.protocol }
-
-// Ping reports whether the storage answers.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.readChanges(ctx)
-	return err
-}
 
 // Close stops the store's background work.
 func (s *Store) Close() error {

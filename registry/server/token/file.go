@@ -24,8 +24,9 @@ import (
 
 const (
 	// secretPrefix lets people and secret scanners recognise a token.
-	secretPrefix = "skpm_"
-	maxNameRunes = 64
+	secretPrefix  = "skpm_"
+	maxNameRunes  = 64
+	formatVersion = 1
 )
 
 // File is the tokens of one data folder. Any number of processes may use it at
@@ -33,6 +34,13 @@ const (
 type File struct {
 	path   string
 	loaded atomic.Pointer[snapshot]
+}
+
+// contents is the file's form. Its format rises whenever a token can be limited
+// in a new way, since an older server would not enforce that.
+type contents struct {
+	Format int `json:"format"`
+	Tokens Set `json:"tokens"`
 }
 
 type snapshot struct {
@@ -61,13 +69,18 @@ func (f *File) Load() (Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	var tokens Set
-	if err := json.Unmarshal(data, &tokens); err != nil {
+	var stored contents
+	err = json.Unmarshal(data, &stored) // it reads the format even if the tokens have another shape
+	if stored.Format > formatVersion {
+		return nil, fault.New("%s is in format %d, and this skillpm-registry reads up to %d", f.path, stored.Format, formatVersion).
+			Hint("upgrade skillpm-registry")
+	}
+	if err != nil {
 		return nil, fault.New("%s is damaged: %w", f.path, err).
 			Hint("restore it from a backup, or delete it and create the tokens again")
 	}
-	f.loaded.Store(&snapshot{info, tokens})
-	return tokens, nil
+	f.loaded.Store(&snapshot{info, stored.Tokens})
+	return stored.Tokens, nil
 }
 
 func unchanged(a, b fs.FileInfo) bool {
@@ -127,7 +140,7 @@ func (f *File) edit(change func(Set) (Set, error)) error {
 	if tokens, err = change(slices.Clone(tokens)); err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(tokens, "", "  ")
+	data, err := json.MarshalIndent(contents{formatVersion, tokens}, "", "  ")
 	if err != nil {
 		return err
 	}
