@@ -90,9 +90,10 @@ linters:
             - {pkg: github.com/skillpm/skillpm/lockfile, desc: imports point down}
             - {pkg: github.com/skillpm/skillpm/skill, desc: imports point down}
         commands:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/registry/server/command/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/cmdline/**", "!**/registry/server/command/**"]
           deny:
             - {pkg: github.com/skillpm/skillpm/internal/cli, desc: only commands print}
+            - {pkg: github.com/skillpm/skillpm/internal/cmdline, desc: only commands print}
             - {pkg: github.com/skillpm/skillpm/internal/term, desc: only commands print}
             - {pkg: github.com/urfave/cli, desc: only commands print}
         tests:
