@@ -85,13 +85,21 @@ func (p *parcel) push(ctx context.Context, client *registry.Client) error {
 	if err != nil {
 		return err
 	}
+	var signatures, later []registry.Attachment
+	for _, signature := range p.signatures {
+		if p.uploaded || signature.Kind == signing.KindApproval {
+			later = append(later, signature.Attachment())
+		} else {
+			signatures = append(signatures, signature.Attachment())
+		}
+	}
 	if !p.uploaded {
-		if err := remote.Push(ctx, p.artifact, p.config, p.archive); err != nil {
+		if err := remote.Push(ctx, p.artifact, p.config, p.archive, signatures...); err != nil {
 			return err
 		}
 	}
-	for _, signature := range p.signatures {
-		if err := remote.Attach(ctx, p.artifact.Descriptor, signature.Data, signature.PredicateType); err != nil {
+	for _, bundle := range later {
+		if err := remote.Attach(ctx, p.artifact.Descriptor, bundle); err != nil {
 			return err
 		}
 	}

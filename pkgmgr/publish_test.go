@@ -81,9 +81,6 @@ func TestPublishSendsTheSnapshotThatWasEvaluated(t *testing.T) {
 	if _, err := a.Publish(t.Context(), []string{"glossary"}, a.options); err != nil {
 		t.Fatal(err)
 	}
-	if requests := a.server.TakeRequests(); len(requests) != 16 {
-		t.Errorf("publishing one skill took %d requests: %q", len(requests), requests)
-	}
 	reader, _ := a.publishingReader()
 	described, err := reader.Describe(t.Context(), a.options.To+"/glossary", "1.0.0")
 	if err != nil {
@@ -91,6 +88,28 @@ func TestPublishSendsTheSnapshotThatWasEvaluated(t *testing.T) {
 	}
 	if files, err := readRelease(t.Context(), reader, described); err != nil || !strings.Contains(files.Document.Body, "As packed") {
 		t.Errorf("got %+v, %v", files, err)
+	}
+}
+
+func TestPublishRequestCounts(t *testing.T) {
+	a := newAuthor(t)
+	for _, step := range []struct {
+		version string
+		want    int
+	}{
+		// Compare; four blobs at two each; the release and its referrer; read, write
+		// and read back the list of referrers; compare again, and tag.
+		{"1.0.0", 16},
+		{"1.0.0", 1},
+		{"1.1.0", 15}, // The referrer's empty config is mounted.
+	} {
+		a.options.Version = step.version
+		if _, err := a.Publish(t.Context(), []string{"glossary"}, a.options); err != nil {
+			t.Fatal(err)
+		}
+		if requests := a.server.TakeRequests(); len(requests) != step.want {
+			t.Errorf("publishing %s took %d requests, not %d: %q", step.version, len(requests), step.want, requests)
+		}
 	}
 }
 

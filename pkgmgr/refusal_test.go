@@ -116,7 +116,7 @@ func (f *forgery) sign(key *signing.PrivateKey, artifact *registry.Artifact, pre
 
 // attach labels every bundle as a release, whatever it is.
 func (f *forgery) attach(artifact *registry.Artifact, bundle []byte) {
-	f.check(f.remote().Attach(f.Context(), artifact.Descriptor, bundle, signing.ReleaseType))
+	f.check(f.remote().Attach(f.Context(), artifact.Descriptor, registry.Attachment{Data: bundle, PredicateType: signing.ReleaseType}))
 }
 
 // strip empties the list of what is attached to a release.

@@ -72,5 +72,5 @@ func (m *Manager) Yank(ctx context.Context, typed string, options YankOptions) (
 		return nil, err
 	}
 	result.Unchanged = false
-	return result, remote.Attach(ctx, described.Artifact.Descriptor, signature.Data, signature.PredicateType)
+	return result, remote.Attach(ctx, described.Artifact.Descriptor, signature.Attachment())
 }

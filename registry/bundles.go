@@ -1,24 +1,18 @@
 package registry
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/errgroup"
-	"oras.land/oras-go/v2/content"
-
-	"github.com/skillpm/skillpm/internal/fault"
-	"github.com/skillpm/skillpm/internal/web"
 )
 
 const (
@@ -26,9 +20,9 @@ const (
 	// since the one left unread could be a yank.
 	MaxBundles = 256
 
+	maxReferrers     = 4096     // of one manifest, of any kind
 	maxBundlesSize   = 32 << 20 // of one manifest, together
 	bundleTypePrefix = "application/vnd.dev.sigstore.bundle"
-	attachAttempts   = 8
 )
 
 // A Bundle is a Sigstore bundle attached to a manifest.
@@ -40,69 +34,24 @@ type Bundle struct {
 	Data []byte `json:"data"`
 }
 
-// Attach adds a bundle to a manifest as cosign does, and returns once the
-// registry lists it.
-//
-// A registry without the Referrers API leaves clients to keep that list under a
-// tag, where two writers at once lose an entry. So Attach reads the list back,
-// and writes again if it must.
-func (r *Repository) Attach(ctx context.Context, subject ocispec.Descriptor, bundle []byte, predicateType string) error {
-	config, layer := ocispec.DescriptorEmptyJSON, describe(BundleMediaType, bundle)
-	manifest, err := encodeManifest(ocispec.Manifest{
-		ArtifactType: BundleMediaType,
-		Config:       config,
-		Layers:       []ocispec.Descriptor{layer},
-		Subject:      &ocispec.Descriptor{MediaType: subject.MediaType, Digest: subject.Digest, Size: subject.Size},
-		Annotations: map[string]string{
-			"dev.sigstore.bundle.content":       "dsse-envelope",
-			"dev.sigstore.bundle.predicateType": predicateType,
-		},
-	})
-	if err != nil {
-		return err
-	}
-	if err := r.pushBlobs(ctx, upload{config, bytes.NewReader(config.Data)}, upload{layer, bytes.NewReader(bundle)}); err != nil {
-		return r.host.explain(r.name, err)
-	}
-	referrer := content.NewDescriptorFromBytes(ocispec.MediaTypeImageManifest, manifest)
-	for attempt := range attachAttempts {
-		listed, err := r.attachOnce(ctx, subject.Digest, referrer, manifest)
-		if listed || err != nil {
-			return err
-		}
-		if err := web.Sleep(ctx, rand.N(25*time.Millisecond<<attempt)); err != nil {
-			return err
-		}
-	}
-	return fault.New("%s: the registry took the signature but does not list it", r.name).Hint("try again")
-}
-
-func (r *Repository) attachOnce(ctx context.Context, subject digest.Digest, referrer ocispec.Descriptor, manifest []byte) (listed bool, err error) {
-	start := time.Now()
-	if err := r.remote.Manifests().Push(ctx, referrer, bytes.NewReader(manifest)); err != nil {
-		return false, r.host.explain(r.name, err)
-	}
-	// The push has settled whether there is a Referrers API, and only agreeing
-	// with it succeeds. If there is none, a rival who read the list before our
-	// write needs about as long as we did to overwrite it.
-	if r.remote.SetReferrersCapability(false) == nil {
-		if err := web.Sleep(ctx, min(time.Since(start), time.Second)); err != nil {
-			return false, err
-		}
-	}
-	referrers, err := r.referrers(ctx, subject)
-	return slices.Contains(referrers, referrer.Digest), err
-}
-
 // Bundles returns the bundles attached to a manifest, ordered by digest. Other
 // referrers are passed over, but a failure to ask is an error: it must not look
 // like the absence of a signature or a yank.
 //
 // Bundles in known, an earlier answer, are not downloaded again.
 func (r *Repository) Bundles(ctx context.Context, subject digest.Digest, known []Bundle) ([]Bundle, error) {
-	referrers, err := r.referrers(ctx, subject)
+	listed, err := r.referrers(ctx, subject)
 	if err != nil {
 		return nil, err
+	}
+	var referrers []digest.Digest
+	for _, entry := range listed {
+		if mayBeBundle(entry) && CheckDigest(entry.Digest) == nil && !slices.Contains(referrers, entry.Digest) {
+			referrers = append(referrers, entry.Digest)
+		}
+		if len(referrers) > MaxBundles {
+			return nil, fmt.Errorf("%s has more than the limit of %d signatures", Reference(r.name, subject.String()), MaxBundles)
+		}
 	}
 	bundles := make([]Bundle, len(referrers))
 	group, ctx := errgroup.WithContext(ctx)
@@ -129,21 +78,16 @@ func (r *Repository) Bundles(ctx context.Context, subject digest.Digest, known [
 	return bundles, nil
 }
 
-// referrers lists the manifests that may attach a bundle to subject.
-func (r *Repository) referrers(ctx context.Context, subject digest.Digest) ([]digest.Digest, error) {
-	var found []digest.Digest
+// referrers lists the manifests that refer to subject, bundles or not.
+func (r *Repository) referrers(ctx context.Context, subject digest.Digest) ([]ocispec.Descriptor, error) {
+	var listed []ocispec.Descriptor
 	err := r.remote.Referrers(ctx, ocispec.Descriptor{Digest: subject}, "", func(page []ocispec.Descriptor) error {
-		for _, entry := range page {
-			if mayBeBundle(entry) && CheckDigest(entry.Digest) == nil && !slices.Contains(found, entry.Digest) {
-				found = append(found, entry.Digest)
-			}
-			if len(found) > MaxBundles {
-				return fmt.Errorf("there are more than %d", MaxBundles)
-			}
+		if listed = append(listed, page...); len(listed) > maxReferrers {
+			return errTooLong
 		}
 		return nil
 	})
-	return found, r.host.explain("the signatures of "+Reference(r.name, subject.String()), err)
+	return listed, r.host.explain("the signatures of "+Reference(r.name, subject.String()), err)
 }
 
 // bundle reads a referrer. It returns the zero Bundle if that attaches none.
@@ -170,4 +114,22 @@ func (r *Repository) bundle(ctx context.Context, referrer digest.Digest) (Bundle
 		return Bundle{}, err
 	}
 	return bundle, nil
+}
+
+// BundleOf returns the layer in which a referrer attaches a Sigstore bundle, if
+// it is one that [Repository.Bundles] would return. entry is how it is listed.
+func BundleOf(entry ocispec.Descriptor, manifest ocispec.Manifest) (ocispec.Descriptor, bool) {
+	if !mayBeBundle(entry) || !holdsBundle(manifest) {
+		return ocispec.Descriptor{}, false
+	}
+	return manifest.Layers[0], true
+}
+
+// mayBeBundle is lenient because cosign lists its bundle under the type of the empty config.
+func mayBeBundle(entry ocispec.Descriptor) bool {
+	return strings.HasPrefix(entry.ArtifactType, bundleTypePrefix) || entry.ArtifactType == ocispec.MediaTypeEmptyJSON || entry.ArtifactType == ""
+}
+
+func holdsBundle(manifest ocispec.Manifest) bool {
+	return len(manifest.Layers) == 1 && strings.HasPrefix(manifest.Layers[0].MediaType, bundleTypePrefix) && CheckDigest(manifest.Layers[0].Digest) == nil
 }

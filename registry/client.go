@@ -5,16 +5,16 @@
 // manifest as referrers. This package carries all of these as bytes and checks
 // their digests; what the bytes mean is for packages skill and signing.
 //
-// To publish, [Repository.Push] a [NewArtifact], [Repository.Attach] its
-// signature, and [Repository.Tag] it last, so that a version is never seen
-// unsigned. To read, start from [Repository.Versions] and [Repository.Artifact].
+// To publish, [Repository.Push] a [NewArtifact] with its signature, and
+// [Repository.Tag] it last, so that a version is never seen unsigned.
+// [Repository.Attach] adds an approval or a yank. To read, take one of
+// [Repository.Versions], and give its [Repository.Manifest] to [ReadArtifact].
 //
 // Credentials are docker's. Everything here is safe for concurrent use.
 package registry
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 	"sync"
@@ -46,7 +46,8 @@ type Client struct {
 }
 
 // NewClient returns a client that uses plain HTTP for loopback and for the
-// given hosts. It reads no file until a registry asks who is calling.
+// given hosts. It reads a registry's credentials when that first asks for them,
+// and keeps them, so a login counts for the clients made after it.
 func NewClient(plainHTTP []string) *Client {
 	return &Client{
 		plainHTTP:    plainHTTP,
@@ -120,11 +121,11 @@ func (c *Client) Catalog(ctx context.Context, hostname string) ([]string, error)
 			names = append(names, hostname+"/"+path)
 		}
 		if pages++; pages > maxPages || len(names) > maxNames {
-			return errors.New("the list is too long")
+			return errTooLong
 		}
 		return nil
 	})
-	return names, host.explain("the catalog of "+hostname, err)
+	return names, host.explain("the list of repositories of "+hostname, err)
 }
 
 // Split divides a repository's name into its namespace, HOST/NAMESPACE, and

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"oras.land/oras-go/v2/errdef"
@@ -22,7 +23,10 @@ var (
 	ErrNotSkill = errors.New("not a skill")
 )
 
-var errTooLarge = errors.New("too large")
+var (
+	errTooLarge = errors.New("too large")
+	errTooLong  = errors.New("the list is too long")
+)
 
 // explain words a failure of an operation on subject. It passes nil through.
 func (h *host) explain(subject string, err error) error {
@@ -44,7 +48,10 @@ func (h *host) explain(subject string, err error) error {
 	status, reason := &web.StatusError{Host: answer.URL.Host, Code: answer.StatusCode}, reasonOf(answer)
 	switch {
 	case web.Busy(status.Code):
-		return fault.New("%s: %w%s", subject, status, reason).Hint("try again later")
+		return fault.New("%s: %w%s", subject, status, reason).Hint("run the command again later")
+	case isPush(answer) && answer.Method == http.MethodPost && status.Code == http.StatusForbidden:
+		// Nothing of the skill has been sent yet, so it is the sender that is refused.
+		return fault.Refuse("%s: the registry refused the push%s", subject, reason).Hint("run `skillpm login %s` with a token that may write there", h.name)
 	case isPush(answer) && status.Code != http.StatusUnauthorized && reason != "":
 		return fault.Refuse("%s: the registry refused the push%s", subject, reason)
 	case status.Code == http.StatusUnauthorized, status.Code == http.StatusForbidden:
@@ -58,11 +65,18 @@ func (h *host) denied(subject, reason string) error {
 		reason = ", and " + (*failure).Error()
 	}
 	// Some registries deny a repository that does not exist, to hide which do.
-	return fault.New("%s: %w%s", subject, ErrDenied, reason).Hint("check the name, and run `skillpm login %s`", h.name)
+	return fault.New("%s: %w%s", subject, ErrDenied, reason).Hint("run `skillpm login %s`, or check the name", h.name)
 }
 
 func isPush(answer *errcode.ErrorResponse) bool {
 	return answer.Method == http.MethodPut || answer.Method == http.MethodPost && strings.Contains(answer.URL.Path, "/blobs/uploads/")
+}
+
+func missesBlob(err error) bool {
+	answer, answered := errors.AsType[*errcode.ErrorResponse](err)
+	return answered && slices.ContainsFunc(answer.Errors, func(failure errcode.Error) bool {
+		return failure.Code == errcode.ErrorCodeManifestBlobUnknown
+	})
 }
 
 // reasonOf returns the server's own words after ": ", or nothing.

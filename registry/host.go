@@ -29,9 +29,10 @@ type host struct {
 	// A public registry asks for credentials only on the first write.
 	firstRead, firstWrite scout
 
-	wantsTLS      atomic.Bool            // although plain HTTP is allowed
-	challenge     atomic.Pointer[string] // its Bearer challenge, less the scope
-	credentialErr atomic.Pointer[error]  // why stored credentials could not be read
+	hasEmptyConfig atomic.Pointer[string] // a repository to mount that blob from
+	wantsTLS       atomic.Bool            // although plain HTTP is allowed
+	challenge      atomic.Pointer[string] // its Bearer challenge, less the scope
+	credentialErr  atomic.Pointer[error]  // why stored credentials could not be read
 }
 
 func (c *Client) newHost(name string, lookup func() (auth.Credential, error)) *host {
@@ -102,7 +103,7 @@ func (h *host) send(request *http.Request) (*http.Response, error) {
 	if h.wantsTLS.Load() {
 		address.Scheme = "https"
 	}
-	request = request.Clone(context.WithValue(request.Context(), apiRequest{}, address.String()))
+	request = request.WithContext(context.WithValue(request.Context(), apiRequest{}, address.String()))
 	request.URL = &address
 	return h.auth.Do(request)
 }

@@ -17,7 +17,7 @@ import (
 func openStore() (*credentials.DynamicStore, error) {
 	store, err := credentials.NewStoreFromDocker(credentials.StoreOptions{AllowPlaintextPut: true, DetectDefaultNativeStore: true})
 	if err != nil {
-		return nil, fault.New("docker's configuration cannot be read: %w", err).Hint("repair the file, or point DOCKER_CONFIG at another folder")
+		return nil, fault.New("docker's configuration cannot be read: %w", err).Hint("correct the file, or point DOCKER_CONFIG at another folder")
 	}
 	return store, nil
 }
@@ -62,7 +62,6 @@ func (c *Client) Login(ctx context.Context, hostname, username, password string)
 	if err := store.Put(ctx, credentials.ServerAddressFromRegistry(hostname), credential); err != nil {
 		return "", fmt.Errorf("saving the credentials for %s: %w", hostname, err)
 	}
-	c.forget(hostname)
 	return store.ConfigPath(), nil
 }
 
@@ -98,14 +97,5 @@ func (c *Client) Logout(ctx context.Context, hostname string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	defer c.forget(hostname)
 	return true, credentials.Logout(ctx, store, hostname)
-}
-
-// forget makes repositories opened from now on look up credentials afresh.
-func (c *Client) forget(hostname string) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	delete(c.hosts, hostname)
-	clear(c.repositories)
 }

@@ -38,24 +38,29 @@ func IsDigest(tagOrDigest string) bool { return strings.Contains(tagOrDigest, ":
 // Versions returns the tags that are strict semantic versions, newest first.
 // A list that cannot be read to its end is an error, never a shorter list.
 func (r *Repository) Versions(ctx context.Context) ([]*semver.Version, error) {
-	var versions []*semver.Version
-	seen := 0
-	err := r.remote.Tags(ctx, "", func(tags []string) error {
-		if seen += len(tags); seen > maxNames {
-			return fmt.Errorf("it has more than %d tags", maxNames)
-		}
-		for _, tag := range tags {
-			if version, err := semver.StrictNewVersion(tag); err == nil && version.Metadata() == "" {
-				versions = append(versions, version)
-			}
-		}
-		return nil
-	})
+	tags, err := r.tags(ctx)
 	if err != nil {
-		return nil, r.host.explain(r.name, err)
+		return nil, err
+	}
+	var versions []*semver.Version
+	for _, tag := range tags {
+		if version, err := semver.StrictNewVersion(tag); err == nil && version.Metadata() == "" {
+			versions = append(versions, version)
+		}
 	}
 	slices.SortFunc(versions, func(a, b *semver.Version) int { return b.Compare(a) })
 	return slices.CompactFunc(versions, (*semver.Version).Equal), nil
+}
+
+func (r *Repository) tags(ctx context.Context) ([]string, error) {
+	var tags []string
+	err := r.remote.Tags(ctx, "", func(page []string) error {
+		if tags = append(tags, page...); len(tags) > maxNames {
+			return errTooLong
+		}
+		return nil
+	})
+	return tags, r.host.explain(r.name, err)
 }
 
 // Manifest returns the bytes of the manifest that a tag or digest names.
@@ -68,19 +73,6 @@ func (r *Repository) Manifest(ctx context.Context, tagOrDigest string) ([]byte, 
 	defer body.Close()
 	manifest, err := readAll(verifying(body, descriptor.Digest), MaxManifestSize)
 	return manifest, r.host.explain(subject, err)
-}
-
-// Artifact reads the skill that a tag or digest names, following an index.
-func (r *Repository) Artifact(ctx context.Context, tagOrDigest string) (*Artifact, error) {
-	manifest, err := r.Manifest(ctx, tagOrDigest)
-	if err != nil {
-		return nil, err
-	}
-	artifact, err := ReadArtifact(manifest, func(child digest.Digest) ([]byte, error) { return r.Manifest(ctx, child.String()) })
-	if errors.Is(err, ErrNotSkill) {
-		err = fmt.Errorf("%s: %w", Reference(r.name, tagOrDigest), err)
-	}
-	return artifact, err
 }
 
 // OpenBlob streams a blob. Reading ends in [ErrCorrupt] instead of [io.EOF] if

@@ -43,6 +43,10 @@ func newArtifact(version string) *registry.Artifact {
 	}))
 }
 
+func bundle(text string) registry.Attachment {
+	return registry.Attachment{Data: []byte(text), PredicateType: "https://example.com/v1"}
+}
+
 // An interceptor may answer a request in the registry's place, and says if it did.
 type interceptor func(w http.ResponseWriter, r *http.Request, next http.Handler) bool
 
@@ -79,10 +83,10 @@ func tampering(part string) interceptor {
 func TestRoundTrip(t *testing.T) {
 	repository, artifact, server, _ := pushed(t)
 	ctx := t.Context()
-	if _, err := repository.Artifact(ctx, "1.0.0"); !errors.Is(err, registry.ErrNotFound) {
+	if _, err := repository.Manifest(ctx, "1.0.0"); !errors.Is(err, registry.ErrNotFound) {
 		t.Fatalf("before tagging: %v", err)
 	}
-	check(t, repository.Attach(ctx, artifact.Descriptor, []byte("bundle"), "https://example.com/v1"))
+	check(t, repository.Attach(ctx, artifact.Descriptor, bundle("bundle")))
 	for _, tag := range []string{"1.0.0", "1.10.0", "1.9.0", "2.0.0-rc.1", "latest", "v3.0.0", "4.0", "01.0.0"} {
 		check(t, repository.Tag(ctx, artifact, tag))
 	}
@@ -91,7 +95,7 @@ func TestRoundTrip(t *testing.T) {
 	}
 
 	server.TakeRequests()
-	read := must(repository.Artifact(ctx, "1.0.0"))
+	read := must(registry.ReadArtifact(must(repository.Manifest(ctx, "1.0.0")), nil))
 	if read.Digest != newArtifact("1.0.0").Digest || read.Foreign() || read.Layer.Annotations[ocispec.AnnotationTitle] != "notes-1.0.0.skill" {
 		t.Errorf("read back %s", read.Manifest)
 	}
@@ -152,7 +156,7 @@ func TestPagedTagsAreWholeOrAnError(t *testing.T) {
 func TestChangedBytesAreRefused(t *testing.T) {
 	repository, artifact, _, intercept := pushed(t)
 	intercept(tampering("sha256:"))
-	_, manifestErr := repository.Artifact(t.Context(), artifact.Digest.String())
+	_, manifestErr := repository.Manifest(t.Context(), artifact.Digest.String())
 	forged := artifact.Config
 	forged.Data = []byte(`{"name":"other"}`)
 	_, configErr := repository.Blob(t.Context(), forged, 100)
@@ -173,16 +177,57 @@ func TestAttachWritesAgainWhenItsEntryIsLost(t *testing.T) {
 		}
 		return lost
 	})
-	check(t, repository.Attach(t.Context(), artifact.Descriptor, []byte("bundle"), "test"))
+	check(t, repository.Attach(t.Context(), artifact.Descriptor, bundle("bundle")))
 	if bundles := must(repository.Bundles(t.Context(), artifact.Digest, nil)); len(bundles) != 1 || losses.Load() != 3 {
 		t.Errorf("%d bundles after %d writes", len(bundles), losses.Load())
+	}
+}
+
+// The slow writer reads the list, and writes it only after the quick one has
+// attached, read the list back and reported success.
+func TestAttachPutsBackWhatItOverwrote(t *testing.T) {
+	slow, artifact, _, intercept := pushed(t)
+	quick := must(registry.NewClient(nil).Repository(slow.Name()))
+	var overtaken atomic.Bool
+	intercept(func(_ http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+		if r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/manifests/sha256-") && !overtaken.Swap(true) {
+			if err := quick.Attach(t.Context(), artifact.Descriptor, bundle("a yank")); err != nil {
+				t.Error(err)
+			}
+		}
+		return false
+	})
+	check(t, slow.Attach(t.Context(), artifact.Descriptor, bundle("an approval")))
+	if bundles := must(slow.Bundles(t.Context(), artifact.Digest, nil)); len(bundles) != 2 {
+		t.Errorf("%d of 2 bundles are left", len(bundles))
+	}
+}
+
+func TestPushMountsTheEmptyConfigIfItMay(t *testing.T) {
+	_, artifact, server, intercept := pushed(t)
+	client := registry.NewClient(nil)
+	push := func(name string) int {
+		repository := must(client.Repository(server.Host + "/acme/" + name))
+		server.TakeRequests()
+		check(t, repository.Push(t.Context(), artifact, config, bytes.NewReader(archive), bundle("a signature")))
+		return len(server.TakeRequests())
+	}
+	first, second := push("first"), push("second")
+	intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+		if r.URL.Query().Has("mount") {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		return r.URL.Query().Has("mount")
+	})
+	if refused := push("third"); first != 13 || second != 12 || refused != 14 {
+		t.Errorf("the pushes took %d, %d and %d requests", first, second, refused)
 	}
 }
 
 func TestJunkIsPassedOverButFailureIsNot(t *testing.T) {
 	repository, artifact, server, intercept := pushed(t)
 	large := bytes.Repeat([]byte("b"), 40<<10) // too large to embed
-	check(t, repository.Attach(t.Context(), artifact.Descriptor, large, "test"))
+	check(t, repository.Attach(t.Context(), artifact.Descriptor, bundle(string(large))))
 	good := must(repository.Bundles(t.Context(), artifact.Digest, nil))[0]
 	entries := []ocispec.Descriptor{
 		{Digest: "../../x"},
@@ -229,12 +274,15 @@ func TestJunkIsPassedOverButFailureIsNot(t *testing.T) {
 
 func TestPushSurvivesAnOutageAndQuotesARefusal(t *testing.T) {
 	repository, artifact, _, intercept := pushed(t)
-	var uploads atomic.Int32
+	var uploads, manifests atomic.Int32
 	intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
 		switch {
 		case r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/uploads/") && uploads.Add(1) <= 2:
 			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(http.StatusServiceUnavailable)
+		case strings.Contains(r.URL.Path, "/manifests/sha256:") && manifests.Add(1) == 1:
+			w.WriteHeader(http.StatusBadRequest)
+			io.WriteString(w, `{"errors":[{"code":"MANIFEST_BLOB_UNKNOWN"}]}`)
 		case strings.HasSuffix(r.URL.Path, "/1.0.0"):
 			w.WriteHeader(http.StatusForbidden)
 			io.WriteString(w, `{"errors":[{"code":"DENIED","message":"hooks are not allowed here"}]}`)

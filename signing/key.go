@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/sigstore/sigstore-go/pkg/sign"
@@ -121,13 +122,19 @@ func ParseKey(name string, data []byte, ask AskPassword) (*PrivateKey, error) {
 		return nil, fault.New("%s holds a %q, which skillpm cannot sign with", name, block.Type).
 			Hint("`skillpm keygen` makes a key pair")
 	}
+	encrypted := strings.HasPrefix(block.Type, "ENCRYPTED")
 	open := func(password []byte) (crypto.PrivateKey, error) {
+		if encrypted {
+			// Decrypting takes 64 MiB. Until that is collected, the collector
+			// lets the heap grow to twice as much.
+			defer runtime.GC()
+		}
 		return cryptoutils.UnmarshalPEMToPrivateKey(pem.EncodeToMemory(block), staticPassword(password))
 	}
 
 	password, given := os.LookupEnv(PasswordVariable)
 	key, err := open([]byte(password))
-	if err != nil && strings.HasPrefix(block.Type, "ENCRYPTED") {
+	if err != nil && encrypted {
 		if given || ask == nil {
 			return nil, fault.New("%s: the password is wrong or missing, or the key is damaged", name).
 				Hint("set %s to the key's password", PasswordVariable)

@@ -66,7 +66,7 @@ func explain(host string, err error) error {
 	} else if _, ok := errors.AsType[*StatusError](err); ok {
 		hint = proxyHint
 	} else if dropped(err) {
-		cause, hint = "the connection was lost", "try again"
+		cause, hint = "the connection was lost", "run the command again"
 	} else if call, ok := errors.AsType[*os.SyscallError](err); ok {
 		cause = call.Err.Error()
 	} else if operation != nil && operation.Timeout() {

@@ -22,6 +22,7 @@ import (
 const (
 	connectTimeout = 5 * time.Second
 	stallTimeout   = 20 * time.Second
+	maxIdle        = 64 // connections kept open to one host
 	maxAttempts    = 5
 	firstBackoff   = 200 * time.Millisecond // doubles with each attempt
 	maxWaiting     = time.Minute            // between all the attempts at one request
@@ -29,13 +30,20 @@ const (
 
 type transport struct {
 	plainHTTP []string
+	userAgent func() string
 	network   func() (*http.Transport, error)
 	stall     time.Duration
 	sleep     func(context.Context, time.Duration) error
 }
 
 func newTransport(plainHTTP []string) *transport {
-	return &transport{plainHTTP: plainHTTP, network: sync.OnceValues(newNetwork), stall: stallTimeout, sleep: Sleep}
+	return &transport{
+		plainHTTP: plainHTTP,
+		userAgent: sync.OnceValue(func() string { return "skillpm/" + buildinfo.Version() }),
+		network:   sync.OnceValues(newNetwork),
+		stall:     stallTimeout,
+		sleep:     Sleep,
+	}
 }
 
 func newNetwork() (*http.Transport, error) {
@@ -50,7 +58,7 @@ func newNetwork() (*http.Transport, error) {
 		TLSClientConfig:        &tls.Config{RootCAs: roots},
 		TLSHandshakeTimeout:    2 * connectTimeout,
 		ForceAttemptHTTP2:      true,
-		MaxIdleConnsPerHost:    Parallel,
+		MaxIdleConnsPerHost:    maxIdle,
 		IdleConnTimeout:        time.Minute,
 	}, nil
 }
@@ -164,7 +172,7 @@ func (t *transport) send(network *http.Transport, request *http.Request, body io
 
 	request = request.Clone(ctx)
 	if request.Header.Get("User-Agent") == "" {
-		request.Header.Set("User-Agent", "skillpm/"+buildinfo.Version())
+		request.Header.Set("User-Agent", t.userAgent())
 	}
 	if body != nil && body != http.NoBody {
 		request.Body = upload{body, dog}

@@ -21,10 +21,6 @@ import (
 	"github.com/skillpm/skillpm/internal/fault"
 )
 
-// Parallel is how many requests to one host are worth making at once. The
-// client keeps that many connections open for reuse.
-const Parallel = 64
-
 const maxRedirects = 10
 
 // NewClient returns a client that may speak plain HTTP to loopback and to the

@@ -233,8 +233,8 @@ func TestParallelConnectionsAreKept(t *testing.T) {
 	client := NewClient(nil)
 	for range 2 {
 		var round sync.WaitGroup
-		arrived.Add(Parallel)
-		for range Parallel {
+		arrived.Add(maxIdle)
+		for range maxIdle {
 			round.Go(func() {
 				if _, err := fetch(t, client, server.URL); err != nil {
 					t.Error(err)
@@ -247,7 +247,7 @@ func TestParallelConnectionsAreKept(t *testing.T) {
 	for range clients.Range {
 		connections++
 	}
-	if connections != Parallel {
-		t.Errorf("two rounds of %d requests used %d connections", Parallel, connections)
+	if connections != maxIdle {
+		t.Errorf("two rounds of %d requests used %d connections", maxIdle, connections)
 	}
 }

@@ -78,7 +78,7 @@ func (f *fixture) emptyCache() { f.cache = &cache.Cache{Dir: f.TempDir()} }
 func (f *fixture) attach(predicate signing.Predicate) string {
 	bundle := must(f.key.Sign(f.Context(), signing.Subjects{Manifest: f.artifact.Digest.String()}, predicate))
 	remote := must(registry.NewClient(nil).Repository(f.repository))
-	check(f.T, remote.Attach(f.Context(), f.artifact.Descriptor, bundle, predicate.PredicateType()))
+	check(f.T, remote.Attach(f.Context(), f.artifact.Descriptor, registry.Attachment{Data: bundle, PredicateType: predicate.PredicateType()}))
 	f.server.TakeRequests()
 	return digest.FromBytes(bundle).String()
 }

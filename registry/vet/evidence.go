@@ -26,6 +26,11 @@ type Signature struct {
 	Data   []byte `json:"-"`
 }
 
+// Attachment returns the signature in the form that a registry is sent.
+func (s Signature) Attachment() registry.Attachment {
+	return registry.Attachment{Data: s.Data, PredicateType: s.PredicateType}
+}
+
 // Evidence is all that has been signed about one release, by anyone.
 type Evidence struct {
 	Signatures []Signature // release statements, and plain cosign signatures
