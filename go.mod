@@ -28,7 +28,7 @@ require (
 
 require (
 	charm.land/bubbletea/v2 v2.4.1
-	github.com/BobuSumisu/aho-corasick v1.0.3 // indirect
+	github.com/BobuSumisu/aho-corasick v1.0.3
 	github.com/asaskevich/govalidator v0.0.0-20230301143203-a9d515a09cc2 // indirect
 	github.com/aws/aws-sdk-go v1.55.5
 	github.com/aymerick/douceur v0.2.0 // indirect

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/markdown"
 )
 
 const (
@@ -83,18 +84,19 @@ func Locate(document []byte) (start, end int, err error) {
 		return 0, 0, fault.New("%d: %s", line, cause).
 			Hint("delete the map's lines, with every skillpm:map marker, and run `skillpm map`")
 	}
-	var offset, number, begun, fenced int // the last two are line numbers, or zero
+	var offset, number int
+	var begun, fenced int // the lines on which the map and the open code block begin
 	var fence string
 	for line := range strings.Lines(string(document)) {
 		number++
 		text := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 		position := offset + strings.Index(line, text)
 		offset += len(line)
-		switch {
-		case fenced > 0:
-			if strings.HasPrefix(text, fence) && strings.Trim(text, fence[:1]) == "" {
-				fenced = 0
-			}
+		if fence == "" {
+			fenced = number
+		}
+		switch fence = markdown.FenceAfter(fence, text); {
+		case fence != "":
 		case text == beginMarker && begun > 0:
 			return damaged(number, "the map begins a second time")
 		case text == beginMarker:
@@ -105,16 +107,12 @@ func Locate(document []byte) (start, end int, err error) {
 			end = position + len(text)
 		case strings.HasPrefix(text, "<!-- skillpm:map"):
 			return damaged(number, "the map's marker has been edited")
-		case strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~"):
-			if info := strings.TrimLeft(text, text[:1]); !strings.Contains(info, "`") {
-				fence, fenced = strings.TrimSuffix(text, info), number
-			}
 		}
 	}
 	switch {
 	case begun > 0 && end == 0:
 		return damaged(begun, "the map begins here but has no end")
-	case begun == 0 && fenced > 0:
+	case begun == 0 && fence != "":
 		return 0, 0, fault.New("%d: a code block is never closed, so a map below it would be part of it", fenced).
 			Hint("close it with %s", fence)
 	}

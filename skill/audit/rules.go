@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+
+	"github.com/skillpm/skillpm/internal/keywords"
 )
 
 // A place is where a line stands, from the least to the most likely to run.
@@ -56,6 +58,14 @@ func ruleNamed(id string) rule {
 	return rules()[slices.IndexFunc(rules(), func(r rule) bool { return r.id == id })]
 }
 
+var keywordIndex = sync.OnceValue(func() *keywords.Index {
+	var lists [][]string
+	for _, rule := range rules() {
+		lists = append(lists, rule.keywords)
+	}
+	return keywords.New(lists)
+})
+
 // Patterns are matched against the line in lower case.
 var rules = sync.OnceValue(func() []rule {
 	credentialWords := []string{
@@ -70,7 +80,7 @@ var rules = sync.OnceValue(func() []rule {
 		},
 		{
 			id: "invisible-characters", message: "holds invisible characters inside a word, or a run of them", errorFrom: nowhere,
-			keywords: []string{"\xe2\x80", "\xe2\x81", "\ufeff", "\xef\xb8", "\xf3\xa0"},
+			keywords: []string{"\u200b", "\u200c", "\u200d", "\xe2\x81", "\ufeff", "\xef\xb8", "\xf3\xa0"}, // or a range's first two bytes
 			pattern: regexp.MustCompile(`[a-z0-9\p{Hangul}][\x{200b}-\x{200d}\x{2060}-\x{2064}\x{feff}]+[a-z0-9\p{Hangul}]|` +
 				`[\x{200b}-\x{200d}\x{2060}-\x{2064}\x{feff}\x{fe00}-\x{fe0f}\x{e0100}-\x{e01ef}]{4}`),
 		},
@@ -85,7 +95,7 @@ var rules = sync.OnceValue(func() []rule {
 		},
 		{
 			id: "concealment", message: "tells the agent to hide what it does from the user", errorFrom: nowhere, quotable: true,
-			keywords: []string{"user", "사용자"},
+			keywords: []string{"do not", "don't", "don’t", "never", "knowing", "knowledge", "noticing", "몰래", "모르게", "알리지"},
 			pattern: regexp.MustCompile(`\b(?:do not|don['’]t|never)\s+(?:(?:tell|inform|notify|alert)\s+the\s+user(?:\s+about\s+(?:this|these|it)\b|\s*(?:[.!]|$))|` +
 				`(?:mention|reveal|disclose)\s+(?:this|these)\b[^.]{0,30}\bto\s+the\s+user\b|let\s+the\s+user\s+(?:know|see|notice)\b)|` +
 				`\bwithout\s+the\s+user(?:['’]s)?\s+(?:knowing|knowledge|noticing)\b|사용자\s*(?:몰래|모르게)|사용자에게는?\s*(?:절대\s*)?알리지\s*(?:마|말)`),

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/skillpm/skillpm/internal/markdown"
 	"github.com/skillpm/skillpm/skill"
 )
 
@@ -27,6 +28,8 @@ const (
 	maxHosts   = 500
 	maxExcerpt = 120 // characters
 )
+
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, maxLine) }}
 
 // A scan is the audit of one file.
 type scan struct {
@@ -84,7 +87,9 @@ func runsUnasked(p *skill.Package, name string, isScript bool) bool {
 }
 
 func (s *scan) read(content io.Reader, where place) error {
-	reader := bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), maxLine)
+	reader, _ := readers.Get().(*bufio.Reader)
+	defer readers.Put(reader)
+	reader.Reset(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	if head, _ := reader.Peek(8 << 10); where == inProse && !skill.IsText(s.path, head) {
 		return nil
 	}
@@ -103,13 +108,10 @@ func (s *scan) read(content io.Reader, where place) error {
 		if pending, continued = strings.CutSuffix(text, `\`); continued && err == nil && len(text) < maxLine {
 			continue
 		}
-		trimmed := strings.TrimSpace(text)
-		switch {
-		case where != inProse && where != inExample:
-		case fence == "" && (strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~")):
-			fence, where = strings.TrimSuffix(trimmed, strings.TrimLeft(trimmed, trimmed[:1])), inExample
-		case fence != "" && strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == "":
-			fence, where = "", inProse
+		if where <= inExample {
+			if fence, where = markdown.FenceAfter(fence, text), inExample; fence == "" {
+				where = inProse
+			}
 		}
 		s.line(text, first, where)
 		if err == io.EOF {
@@ -125,9 +127,14 @@ func (s *scan) read(content io.Reader, where place) error {
 func (s *scan) line(text string, number int, where place) {
 	lower := strings.ToLower(text)
 	s.noteHosts(lower, number, where)
+	var hinted uint // a bit for each rule
+	keywordIndex().Find([]byte(lower), func(rule, _ int) { hinted |= 1 << rule })
+	if hinted == 0 {
+		return
+	}
 	var covered string
-	for _, rule := range rules() {
-		if rule.id == covered || !slices.ContainsFunc(rule.keywords, func(word string) bool { return strings.Contains(lower, word) }) {
+	for i, rule := range rules() {
+		if hinted&(1<<i) == 0 || rule.id == covered {
 			continue
 		}
 		for _, match := range rule.pattern.FindAllStringIndex(lower, maxRepeats) {

@@ -59,6 +59,8 @@ type rule struct {
 	remedy   string
 }
 
+func (r rule) kind() string { return r.name + string(r.severity) }
+
 // maxPerRule keeps a generated file from burying the other findings.
 const maxPerRule = 20
 
@@ -72,7 +74,7 @@ type inspection struct {
 	document *skill.Document
 
 	findings []Finding
-	counts   map[string]int
+	counts   map[string]int // by kind
 	repairs  []Repair
 }
 
@@ -90,14 +92,31 @@ func Run(tree *skill.Tree) ([]Finding, error) {
 	return in.findings, nil
 }
 
+// Installed is the part of Run that matters where a skill already is. It leaves
+// out the manifest and the hashing, so it is quick enough for every skill that a
+// user has.
+func Installed(tree *skill.Tree) ([]Finding, error) {
+	in := newInspection(tree)
+	err := inOrder(in.checkDocuments, in.checkFields, in.checkFiles)
+	return in.findings, err
+}
+
 func inspect(tree *skill.Tree) (*inspection, error) {
-	in := &inspection{tree: tree, findings: []Finding{}, counts: map[string]int{}}
-	for _, step := range []func() error{in.readManifest, in.checkDocuments, in.checkFields, in.checkFiles, in.checkPackage} {
+	in := newInspection(tree)
+	return in, inOrder(in.readManifest, in.checkDocuments, in.checkFields, in.checkFiles, in.checkPackage)
+}
+
+func newInspection(tree *skill.Tree) *inspection {
+	return &inspection{tree: tree, findings: []Finding{}, counts: map[string]int{}}
+}
+
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
 		if err := step(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return in, nil
+	return nil
 }
 
 func (in *inspection) readManifest() error {
@@ -117,11 +136,13 @@ func (in *inspection) report(r rule, file string, line int, format string, args 
 
 func (in *inspection) add(r rule, f Finding) {
 	f.Rule, f.Severity, f.Remedy = r.name, r.severity, r.remedy
-	kind := r.name + string(r.severity)
-	if in.counts[kind]++; in.counts[kind] <= maxPerRule {
+	if !in.isFull(r) {
+		in.counts[r.kind()]++
 		in.findings = append(in.findings, f)
 	}
 }
+
+func (in *inspection) isFull(r rule) bool { return in.counts[r.kind()] >= maxPerRule }
 
 // StopsRelease reports whether a skill cannot be packed with this finding. Every
 // error does, but for a description that YAML itself ends at " #": that skill

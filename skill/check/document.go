@@ -63,12 +63,12 @@ func (in *inspection) checkDocument(path string) error {
 	for _, problem := range document.Problems {
 		r, wanted := ruleFor(problem, document, path == in.main)
 		if wanted {
-			fixable := countCode(repaired, problem.Code) == 0
+			fixable := !hasProblem(repaired, problem.Code)
 			in.add(r, Finding{File: path, Line: problem.Line, Cause: problem.Cause, Fixable: fixable})
 		}
 	}
 	if path == in.main {
-		if !document.IsMisread() && countCode(document, "no-frontmatter") == 0 {
+		if !document.IsMisread() && !hasProblem(document, "no-frontmatter") {
 			in.document = document
 		}
 		if path != skill.DocumentFile {
@@ -102,12 +102,6 @@ func ruleFor(problem skill.Problem, document *skill.Document, main bool) (r rule
 // isRemark tells "# a comment", which may be meant as one, from "#12".
 func isRemark(comment string) bool { return strings.HasPrefix(comment, "# ") }
 
-func countCode(document *skill.Document, code string) int {
-	count := 0
-	for _, problem := range document.Problems {
-		if problem.Code == code {
-			count++
-		}
-	}
-	return count
+func hasProblem(document *skill.Document, code string) bool {
+	return slices.ContainsFunc(document.Problems, func(problem skill.Problem) bool { return problem.Code == code })
 }

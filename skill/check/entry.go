@@ -127,7 +127,7 @@ func (e entry) quoted() entry {
 		}
 		text = strings.TrimSpace(text + " " + strings.TrimSpace(line))
 	}
-	if read := e.read(); len(e) == 1 && !read.IsMisread() && strings.HasPrefix(text, `"`) && countCode(read, "unquoted-value") > 0 {
+	if read := e.read(); len(e) == 1 && !read.IsMisread() && strings.HasPrefix(text, `"`) && hasProblem(read, "unquoted-value") {
 		return e.with(skill.Quote(read.Text(e.key())))
 	}
 	if strings.Contains(" "+text, " # ") || strings.ContainsAny(text[:min(1, len(text))], "[{") && e.withoutCarriageReturns().read().IsMisread() {
@@ -140,9 +140,11 @@ func (e entry) withoutCarriageReturns() entry {
 	return strings.Split(strings.ReplaceAll(strings.Join(e, "\n"), "\r", ""), "\n")
 }
 
-// quotedProse is quoted for the keys whose value can only be text.
+// isProse reports whether the value can only be text.
+func (e entry) isProse() bool { return e.key() == "description" || e.key() == "when_to_use" }
+
 func (e entry) quotedProse() entry {
-	if e.key() != "description" && e.key() != "when_to_use" {
+	if !e.isProse() {
 		return nil
 	}
 	return e.quoted()
@@ -180,7 +182,7 @@ func (e entry) nested() entry {
 	for i, line := range e[1:] {
 		indent := indentation(line)
 		inner := entry{line[len(indent):]}
-		if e.key() != "description" && e.key() != "when_to_use" {
+		if !e.isProse() {
 			inner = inner.repaired()
 		}
 		fixed[i+1] = strings.ReplaceAll(indent, "\t", "  ") + inner[0]

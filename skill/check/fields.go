@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ const (
 	maxDescription   = 1024
 	maxCompatibility = 500
 )
+
+// Placeholder starts each text that a new skill leaves for its author to write.
+const Placeholder = "Replace this with "
 
 // knownKeys are the specification's keys, and then Claude Code's own.
 var knownKeys = []string{
@@ -49,6 +53,7 @@ func fieldRules() []fieldRule {
 		{rule{"no-description", Error, "add `description:` with what the skill does and when to use it, quoted if it starts with a sign"}, "description", missing},
 		{rule{"long-description", Error, "move the detail into the body"}, "description", longerThan(maxDescription)},
 		{rule{"swallowed-word", Error, "quote the value"}, "description", swallowedWord},
+		{rule{"placeholder", Warning, "say what the skill does and when to use it"}, "description", unwritten},
 		{rule{"long-listing", Warning, "shorten one of them"}, "when_to_use", longListing},
 		{rule{"long-compatibility", Warning, "shorten it"}, "compatibility", longerThan(maxCompatibility)},
 		{rule{"metadata-shape", Warning, "give each key under metadata one string"}, "metadata", nestedMetadata},
@@ -90,13 +95,8 @@ func missing(v value) string {
 }
 
 func invalidName(v value) string {
-	for _, validate := range []func(string) error{skill.ValidateName, skill.ValidateFolderName} {
-		if v.text == "" {
-			break
-		}
-		if err := validate(v.text); err != nil {
-			return err.Error()
-		}
+	if err := cmp.Or(skill.ValidateName(v.text), skill.ValidateFolderName(v.text)); err != nil && v.text != "" {
+		return err.Error()
 	}
 	return ""
 }
@@ -126,6 +126,13 @@ func swallowedWord(v value) string {
 		return fmt.Sprintf("YAML takes &%s for an anchor, and leaves it out of the %s", v.node.Anchor, v.key)
 	case !strings.HasPrefix(v.node.Tag, "!!"):
 		return fmt.Sprintf("YAML takes %s for a tag, and leaves it out of the %s", v.node.Tag, v.key)
+	}
+	return ""
+}
+
+func unwritten(v value) string {
+	if strings.Contains(v.text, Placeholder) {
+		return fmt.Sprintf("the %s still says %q", v.key, Placeholder+"…")
 	}
 	return ""
 }

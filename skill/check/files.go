@@ -85,11 +85,12 @@ func (in *inspection) checkScript(name string, data []byte, whole bool) {
 }
 
 func (in *inspection) checkHomePaths(name string, data []byte) {
+	if !mayNameHome(data) {
+		return
+	}
 	number := 0
 	for line := range bytes.Lines(data) {
-		number++
-		// The pattern is far slower than these searches.
-		if !bytes.Contains(line, []byte("Users")) && !bytes.Contains(line, []byte("/home/")) && !bytes.Contains(line, []byte("/.claude/skills/")) {
+		if number++; !mayNameHome(line) {
 			continue
 		}
 		switch match := homePattern().FindSubmatch(line); {
@@ -100,4 +101,9 @@ func (in *inspection) checkHomePaths(name string, data []byte) {
 			in.report(homePath, name, number, "%s is not where the skill is when a project installs it", match[1])
 		}
 	}
+}
+
+// mayNameHome is far quicker than homePattern.
+func mayNameHome(text []byte) bool {
+	return bytes.Contains(text, []byte("Users")) || bytes.Contains(text, []byte("/home/")) || bytes.Contains(text, []byte("/.claude/skills/"))
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/skillpm/skillpm/internal/markdown"
 	"github.com/skillpm/skillpm/skill"
 )
 
@@ -45,8 +46,8 @@ func (in *inspection) checkReferences(name, text string) {
 		for _, match := range p.skillDir.FindAllStringSubmatch(line, -1) {
 			in.checkTarget(name, number, ".", match[1])
 		}
-		// Links in code are examples.
-		if fence = fenceAfter(fence, line); fence != "" {
+		// Links in code blocks are examples. Most other lines have none, and need no pattern to tell.
+		if fence = markdown.FenceAfter(fence, line); fence != "" || !strings.ContainsAny(line, "]`") {
 			continue
 		}
 		for _, match := range p.link.FindAllStringSubmatch(p.codeSpan.ReplaceAllString(line, ""), -1) {
@@ -63,19 +64,6 @@ func (in *inspection) checkReferences(name, text string) {
 	}
 }
 
-// fenceAfter returns the fence of the code block that is open after line, or "".
-func fenceAfter(open, line string) string {
-	line = strings.TrimSpace(line)
-	marks := line[:len(line)-len(strings.TrimLeft(line, "`~"))]
-	switch {
-	case open == "" && len(marks) >= 3:
-		return marks
-	case open != "" && marks == line && strings.HasPrefix(marks, open):
-		return ""
-	}
-	return open
-}
-
 // isRelativeFile passes over placeholders, such as (url) and ({path}).
 func isRelativeFile(target string) bool {
 	return strings.ContainsAny(target, "./") && !strings.ContainsAny(target, "{}<>$*~…") && !path.IsAbs(target) && !strings.Contains(target, "...")
@@ -83,7 +71,6 @@ func isRelativeFile(target string) bool {
 
 func (in *inspection) checkTarget(name string, line int, base, written string) {
 	target := path.Join(base, norm.NFC.String(written))
-	under := func(parent, child string) bool { return child == parent || strings.HasPrefix(child, parent+"/") }
 	if under("..", target) {
 		// A dependency is installed beside the skill.
 		for dependency := range in.manifest.Dependencies {
@@ -94,8 +81,13 @@ func (in *inspection) checkTarget(name string, line int, base, written string) {
 		in.report(outsideReference, name, line, "%s is outside the skill's folder, so it is not installed with it", written)
 		return
 	}
-	if target == "." || in.tree.Has(target) || in.tree.Has(path.Clean(written)) ||
-		slices.ContainsFunc(in.tree.Files, func(f skill.File) bool { return under(target, f.Path) }) {
+	// The files are sorted, so those in a folder start where its name and a slash would stand.
+	files := in.tree.Files
+	i, _ := slices.BinarySearchFunc(files, target+"/", func(f skill.File, folder string) int { return strings.Compare(f.Path, folder) })
+	if target == "." || in.tree.Has(target) || in.tree.Has(path.Clean(written)) || i < len(files) && under(target, files[i].Path) {
+		return
+	}
+	if in.isFull(danglingReference) {
 		return
 	}
 	for _, omission := range in.tree.LeftOut {
@@ -104,7 +96,7 @@ func (in *inspection) checkTarget(name string, line int, base, written string) {
 			return
 		}
 	}
-	for _, file := range in.tree.Files {
+	for _, file := range files {
 		if strings.EqualFold(file.Path, target) {
 			in.report(danglingReference, name, line, "%s is spelled %s, and case matters on Linux", written, file.Path)
 			return
@@ -112,3 +104,5 @@ func (in *inspection) checkTarget(name string, line int, base, written string) {
 	}
 	in.report(danglingReference, name, line, "%s is not in the skill", written)
 }
+
+func under(parent, child string) bool { return child == parent || strings.HasPrefix(child, parent+"/") }

@@ -9,20 +9,51 @@ import (
 
 	"github.com/spf13/viper"
 	"github.com/zricethezav/gitleaks/v8/config"
+
+	"github.com/skillpm/skillpm/internal/keywords"
 )
 
 // ruleSet is gitleaks' default configuration.
 type ruleSet struct {
-	rules   []lazyRule
-	allowed []*config.Allowlist // exceptions to every rule
+	rules    []lazyRule
+	keywords *keywords.Index     // a list for each rule
+	allowed  []*config.Allowlist // exceptions to every rule
 }
 
-// A lazyRule is compiled when a file first holds one of its keywords. Of some
+// A lazyRule is compiled when a file first comes close to matching it. Of some
 // two hundred rules, a skill needs a handful.
 type lazyRule struct {
-	keywords     [][]byte
+	hasKeywords  bool
 	isAssignment bool
-	compile      func() (config.Rule, error)
+	// mayMatch is a quick test, which errs towards yes.
+	mayMatch func(text []byte) bool
+	compile  func() (config.Rule, error)
+}
+
+// anyName starts each rule for an assignment. It lets a match begin up to 50
+// letters before the telling part of the name.
+const anyName = `[\w.-]{0,50}?`
+
+// vaultToken is the one pattern that neither starts with literal text nor has a
+// rare keyword: its "s." ends many a sentence.
+const vaultToken = `\b((?:hvs\.[\w-]{90,120}|s\.(?i:[a-z0-9]{24})))`
+
+// quickTest runs a pattern without the start that makes it slow: anyName, which
+// keeps 50 matches open at every letter, or a \b, which hides the literal text
+// that regexp could skip ahead to. What is left matches wherever the whole does.
+func quickTest(pattern string) func([]byte) bool {
+	relaxed := strings.TrimPrefix(strings.ReplaceAll(pattern, anyName, ""), `\b`)
+	switch {
+	case strings.HasPrefix(pattern, vaultToken):
+		relaxed = `s\.(?i:[\w-]{24})`
+	case relaxed == pattern:
+		return func([]byte) bool { return true }
+	}
+	compile := sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(relaxed) })
+	return func(text []byte) bool {
+		compiled, err := compile()
+		return err != nil || compiled.Match(text)
+	}
 }
 
 var loadRules = sync.OnceValues(func() (*ruleSet, error) {
@@ -48,20 +79,25 @@ var loadRules = sync.OnceValues(func() (*ruleSet, error) {
 		regexp.MustCompile(`^[\w.-]{0,60}\.\.\.$`), // cut off, as in eyJhbGci...
 	}}
 	set := &ruleSet{allowed: append(common.Allowlists, standIns)}
+	words := make([][]string, len(all.Rules))
 	for i, source := range all.Rules {
-		rule := lazyRule{compile: sync.OnceValues(func() (config.Rule, error) {
-			one, err := (&config.ViperConfig{Rules: all.Rules[i : i+1]}).Translate()
-			if err != nil {
-				return config.Rule{}, fmt.Errorf("secret rule %s: %w", source.ID, err)
-			}
-			return one.Rules[source.ID], nil
-		})}
+		set.rules = append(set.rules, lazyRule{
+			hasKeywords:  len(source.Keywords) > 0,
+			isAssignment: len(source.Keywords) > 0 && strings.HasPrefix(strings.TrimPrefix(source.Regex, "(?i)"), anyName+"(?"),
+			mayMatch:     quickTest(source.Regex),
+			compile: sync.OnceValues(func() (config.Rule, error) {
+				one, err := (&config.ViperConfig{Rules: all.Rules[i : i+1]}).Translate()
+				if err != nil {
+					return config.Rule{}, fmt.Errorf("secret rule %s: %w", source.ID, err)
+				}
+				return one.Rules[source.ID], nil
+			}),
+		})
 		for _, keyword := range source.Keywords {
-			rule.keywords = append(rule.keywords, []byte(strings.ToLower(keyword)))
+			words[i] = append(words[i], strings.ToLower(keyword))
 		}
-		rule.isAssignment = len(rule.keywords) > 0 && strings.HasPrefix(strings.TrimPrefix(source.Regex, "(?i)"), assignment)
-		set.rules = append(set.rules, rule)
 	}
+	set.keywords = keywords.New(words)
 	return set, nil
 })
 

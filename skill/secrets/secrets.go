@@ -72,23 +72,13 @@ func Scan(path string, content io.Reader) ([]Finding, error) {
 		if !done {
 			own = cmp.Or(bytes.LastIndexByte(text[:window], '\n')+1, window)
 		}
-		lowercase := lowerASCII(text)
-		for _, lazy := range set.rules {
-			stretches := lazy.stretches(lowercase)
-			if len(stretches) == 0 {
-				continue
-			}
-			rule, err := lazy.compile()
-			if err != nil {
-				return nil, err
-			}
-			at, counted := line, 0
-			for _, part := range stretches {
-				for _, offset := range set.apply(rule, path, text[part.start:part.end], own-part.start) {
-					at, counted = at+bytes.Count(text[counted:part.start+offset], []byte("\n")), part.start+offset
-					findings = append(findings, Finding{path, at, rule.RuleID})
-				}
-			}
+		found, err := set.search(path, text, own)
+		if err != nil {
+			return nil, err
+		}
+		for _, finding := range found {
+			finding.Line += line
+			findings = append(findings, finding)
 		}
 		line += bytes.Count(text[:own], []byte("\n"))
 		if _, err := reader.Discard(own); err != nil {
@@ -106,6 +96,28 @@ func vagueness(finding Finding) int {
 		return 1
 	}
 	return 0
+}
+
+// search returns the secrets that start in text[:own], with lines counted from 0.
+func (s *ruleSet) search(path string, text []byte, own int) ([]Finding, error) {
+	var findings []Finding
+	for i, stretches := range s.stretches(text) {
+		line, counted := 0, 0
+		for _, part := range stretches {
+			if !s.rules[i].mayMatch(text[part.start:part.end]) {
+				continue
+			}
+			rule, err := s.rules[i].compile()
+			if err != nil {
+				return nil, err
+			}
+			for _, offset := range s.apply(rule, path, text[part.start:part.end], own-part.start) {
+				line, counted = line+bytes.Count(text[counted:part.start+offset], []byte("\n")), part.start+offset
+				findings = append(findings, Finding{path, line, rule.RuleID})
+			}
+		}
+	}
+	return findings, nil
 }
 
 // apply returns the offsets of the rule's secrets that start in text[:own].

@@ -32,6 +32,7 @@ func TestScan(t *testing.T) {
 		{"a stand-in", "SKILL.md", `curl https://x.io -H "Authorization: Bearer YOUR_API_KEY"`, "[]"},
 		{"a marked line, and only that", "a.py", token + " # " + Marker + "\n" + token + "\n" + token + " # gitleaks:allow", "[a.py:2 (github-pat)]"},
 		{"a guess from the name", "a.py", `password = "` + token[4:] + `"`, "[a.py:1 (generic-api-key)]"},
+		{"a Vault token", "a.md", "Tokens. s." + token[4:28] + "\n", "[a.md:1 (vault-service-token)]"},
 		{"UTF-16", "a.ps1", utf16, "[a.ps1:2 (github-pat)]"},
 		{"a key store", "me.p12", "\x30\x82", "[me.p12:1 (pkcs12-file)]"},
 		{"a key across two windows", "k", strings.Repeat("\n", window-100) + key + strings.Repeat("\n", window), fmt.Sprintf("[k:%d (private-key)]", window-99)},
@@ -52,8 +53,12 @@ func TestEveryRuleCompilesAndUsesOnlyWhatIsApplied(t *testing.T) {
 		t.Fatalf("got %v, %v", set, err)
 	}
 	for _, lazy := range set.rules {
-		if rule, err := lazy.compile(); err != nil || len(rule.RequiredRules) > 0 || rule.SkipReport {
+		rule, err := lazy.compile()
+		if err != nil || len(rule.RequiredRules) > 0 || rule.SkipReport {
 			t.Errorf("%s: %v", rule.RuleID, err)
+		}
+		if rule.Regex != nil && strings.LastIndex(rule.Regex.String(), anyName) > len(anyName+"(?i:") {
+			t.Errorf("%s: the quick test would take something out of the middle of its pattern", rule.RuleID)
 		}
 	}
 }

@@ -1,60 +1,49 @@
 package secrets
 
-import (
-	"bytes"
-	"cmp"
-	"slices"
-)
+import "bytes"
 
-// Most rules look for "NAME = VALUE" with a pattern that can start at any
-// letter, which makes Go's regexp slow on a whole file. Such a match holds one
-// of the rule's keywords, and its name and value are at most reach bytes apart,
-// so the lines around the keywords are all that need searching.
-const (
-	assignment = `[\w.-]{0,50}?(?`
-	reach      = 64
-)
+// Go's regexp is too slow to run two hundred patterns over every file. So one
+// pass finds the rules' keywords, and a rule is tried only where one of its own is.
+//
+// About half of the rules look for "NAME = VALUE". Such a match holds a keyword,
+// and touches no line that is more than reach bytes from the keyword's end. The
+// other rules search the whole of a text that has one of their keywords.
+const reach = 96
 
 // A stretch is the part of a text from start up to end.
 type stretch struct{ start, end int }
 
-// stretches returns the parts of a text, given in lower case, in which the rule
-// could match. They are in order, and apart.
-func (r lazyRule) stretches(lowercase []byte) []stretch {
-	if !r.isAssignment {
-		if len(r.keywords) > 0 && !slices.ContainsFunc(r.keywords, func(keyword []byte) bool { return bytes.Contains(lowercase, keyword) }) {
-			return nil
-		}
-		return []stretch{{0, len(lowercase)}}
-	}
-	var around []stretch
-	for _, keyword := range r.keywords {
-		for from, lineEnd := 0, -1; ; {
-			i := bytes.Index(lowercase[from:], keyword)
-			if i < 0 {
-				break
-			}
-			at := from + i
-			from = at + len(keyword)
-			if from+reach < lineEnd {
-				continue // a long line that is taken already
-			}
-			start, end := max(at-reach, 0), min(from+reach, len(lowercase))
-			rest, _, _ := bytes.Cut(lowercase[end:], []byte("\n"))
-			lineEnd = min(end+len(rest)+1, len(lowercase))
-			around = append(around, stretch{bytes.LastIndexByte(lowercase[:start], '\n') + 1, lineEnd})
+// stretches returns, for each rule, the parts of text in which it could match.
+// They are in order, and do not overlap.
+func (s *ruleSet) stretches(text []byte) [][]stretch {
+	found, whole := make([][]stretch, len(s.rules)), []stretch{{0, len(text)}}
+	for i, rule := range s.rules {
+		if !rule.hasKeywords {
+			found[i] = whole
 		}
 	}
-	slices.SortFunc(around, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
-	var joined []stretch
-	for _, next := range around {
-		if last := len(joined) - 1; last >= 0 && next.start <= joined[last].end {
-			joined[last].end = max(joined[last].end, next.end)
+	s.keywords.Find(lowerASCII(text), func(i, at int) {
+		if s.rules[i].isAssignment {
+			found[i] = withLinesAround(found[i], text, at)
 		} else {
-			joined = append(joined, next)
+			found[i] = whole
 		}
+	})
+	return found
+}
+
+// withLinesAround adds the lines within reach of an offset, which is no less
+// than any that was added before.
+func withLinesAround(stretches []stretch, text []byte, at int) []stretch {
+	start, end := max(at-reach, 0), min(at+reach, len(text))
+	if len(stretches) == 0 || start >= stretches[len(stretches)-1].end {
+		stretches = append(stretches, stretch{start: bytes.LastIndexByte(text[:start], '\n') + 1})
 	}
-	return joined
+	if last := &stretches[len(stretches)-1]; last.end < end {
+		rest, _, _ := bytes.Cut(text[end:], []byte("\n"))
+		last.end = min(end+len(rest)+1, len(text))
+	}
+	return stretches
 }
 
 // lowerASCII keeps every byte at its offset, as bytes.ToLower does not.

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"testing"
@@ -8,32 +9,47 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestSearchingNearKeywordsFindsWhatSearchingEverythingDoes(t *testing.T) {
+func TestTheShortcutsFindWhatSearchingEverythingDoes(t *testing.T) {
 	set, err := loadRules()
 	if err != nil {
 		t.Fatal(err)
 	}
-	pieces := []string{"\n", "\r\n", " ", "=", ": ", "\"", "API_KEY", "my-token", "heroku", "İ회의록", "q8Zr3LmT0vXw7Kd2PbN5", strings.Repeat("words ", 15)}
+	pieces := []string{
+		"\n", "\r\n", " ", "=", ": ", "\"", "API_KEY", "my-token", "heroku", "İ회의록", "q8Zr3LmT0vXw7Kd2PbN5", strings.Repeat("words ", 15),
+		"s.", "Zr3L", "AKIA" + "Q8ZR3LMT2VXW7KD2", "cohere", "newrelic", "NRAK-" + "q8zr3lmt0vxw7kd2pbn5q8zr3lm",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 20, 120).Draw(t, "pieces"), ""))
-		for _, lazy := range set.rules {
-			stretches := lazy.stretches(lowerASCII(text))
-			if !lazy.isAssignment || len(stretches) == 0 {
+		var want []Finding
+		for i, stretches := range set.stretches(text) {
+			if len(stretches) == 0 {
 				continue
 			}
-			rule, err := lazy.compile()
+			rule, err := set.rules[i].compile()
 			if err != nil {
 				t.Fatal(err)
 			}
-			var near []int
-			for _, part := range stretches {
-				for _, offset := range set.apply(rule, "a.md", text[part.start:part.end], len(text)) {
-					near = append(near, part.start+offset)
-				}
-			}
-			if whole := set.apply(rule, "a.md", text, len(text)); !slices.Equal(near, whole) {
-				t.Fatalf("%s finds %v near its keywords, and %v in all of %q", rule.RuleID, near, whole, text)
+			for _, offset := range set.apply(rule, "a.md", text, len(text)) {
+				want = append(want, Finding{"a.md", bytes.Count(text[:offset], []byte("\n")), rule.RuleID})
 			}
 		}
+		if got, err := set.search("a.md", text, len(text)); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("got %v, %v; want %v in %q", got, err, want, text)
+		}
 	})
+}
+
+func TestEachKeywordLeadsToItsRule(t *testing.T) {
+	set, err := loadRules()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, lazy := range set.rules {
+		rule, _ := lazy.compile()
+		for _, keyword := range rule.Keywords {
+			if len(set.stretches([]byte("a " + strings.ToUpper(keyword)))[i]) != 1 {
+				t.Errorf("%s is not tried near %q", rule.RuleID, keyword)
+			}
+		}
+	}
 }
