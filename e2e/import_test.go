@@ -4,12 +4,15 @@ package e2e
 
 import (
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/skillpm/skillpm/internal/testenv"
+	"github.com/skillpm/skillpm/skill"
 )
 
 // peerSkills meets each way in which the other installers alter what they copy.
@@ -28,23 +31,6 @@ func peerSkills() map[string]string {
 func newPeerUser(t *testing.T, programs ...string) user {
 	t.Helper()
 	return newUser(t, programs...).with("DO_NOT_TRACK=1", "DISABLE_TELEMETRY=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=0")
-}
-
-// importHolding imports, and requires that just these skills differ, and only
-// by their installer's doing. It then has them replaced.
-func importHolding(u user, names ...string) {
-	u.t.Helper()
-	result := u.try("skillpm", "import")
-	if result.Code != 3 || strings.Count(result.Stderr, "\n  ") != len(names) {
-		u.t.Fatalf("import should hold %v: %+v", names, result)
-	}
-	for _, name := range names {
-		if !strings.Contains(result.Stderr, "\n  "+name+" differs only in how") {
-			u.t.Errorf("import took the installer's changes to %s for the user's:\n%s", name, result.Stderr)
-		}
-	}
-	u.run("skillpm", "import", "--force")
-	u.run("skillpm", "verify")
 }
 
 // restoreInClone commits the named files, and restores them in a clone with an
@@ -85,7 +71,8 @@ func TestImportFromTheSkillsCLI(t *testing.T) {
 		testenv.Commit(t, upstream)
 	}
 	theirs := testenv.Snapshot(t, filepath.Join(u.Dir, ".agents", "skills", "notes"))
-	importHolding(u, "data")
+	u.run("skillpm", "import")
+	u.run("skillpm", "verify")
 	if after := testenv.Snapshot(t, filepath.Join(u.Dir, ".agents", "skills", "notes")); !maps.Equal(theirs, after) {
 		t.Errorf("notes was %v, and is %v", theirs, after)
 	}
@@ -111,12 +98,55 @@ func TestImportFromTheSkillsCLI(t *testing.T) {
 func TestImportFromGHSkill(t *testing.T) {
 	u := newPeerUser(t, "gh")
 	testenv.WriteFiles(t, u.Dir, peerSkills())
+	testenv.WriteFiles(t, u.Dir, map[string]string{
+		"skills/block/SKILL.md": "---\nname: block\nallowed-tools: [Read]\ndescription: |\n  회의록을\n  씁니다.\n---\n",
+		"skills/bom/SKILL.md":   "\ufeff---\nname: bom\ndescription: Starts with a mark.\n---\nBody\n",
+	})
 	must(t, os.RemoveAll(filepath.Join(u.Dir, "skills", "minutes"))) // gh passes over a Korean name
 	u.run("git", "init", "--quiet")
 	u.run("gh", "skill", "install", ".", "--from-local", "--all", "--agent", "claude-code")
 
-	importHolding(u, "data", "notes")
+	u.run("skillpm", "import")
+	u.run("skillpm", "verify")
 	clone := restoreInClone(u, "skills")
 	requireSameFiles(t, filepath.Join(clone, ".claude", "skills"), filepath.Join(u.Dir, ".claude", "skills"))
 	requireSameFiles(t, filepath.Join(clone, ".claude", "skills", "notes"), filepath.Join(u.Dir, "skills", "notes"))
+}
+
+func TestImportFromSitesAndDownloads(t *testing.T) {
+	document := func(name string) string { return "---\nname: " + name + "\ndescription: Is on a site.\n---\n" }
+	files := t.TempDir()
+	testenv.WriteFiles(t, files, map[string]string{
+		".well-known/agent-skills/newer/SKILL.md": document("newer"),
+		".well-known/agent-skills/index.json": `{"$schema": "https://schemas.agentskills.io/discovery/0.2.0/schema.json", "skills": [
+			{"name": "newer", "description": "d", "type": "skill-md", "url": "newer/SKILL.md", "digest": "sha256:` + skill.Sum([]byte(document("newer"))) + `"}]}`,
+		"docs/.well-known/skills/older/SKILL.md": document("older"),
+		"docs/.well-known/skills/older/guide.md": "Guide.\n",
+		"docs/.well-known/skills/index.json":     `{"skills": [{"name": "older", "description": "d", "files": ["SKILL.md", "guide.md"]}]}`,
+		"files/fetched/SKILL.md":                 document("fetched"),
+	})
+	site := httptest.NewServer(http.FileServer(http.Dir(files)))
+	defer site.Close()
+	u := newPeerUser(t, "skills", "node")
+	u.run("git", "init", "--quiet")
+	for _, address := range []string{site.URL, site.URL + "/docs"} {
+		u.run("skills", "add", address, "--skill", "*", "--agent", "claude-code", "--yes")
+		u.run("skills", "add", address, "--skill", "*", "--agent", "claude-code", "--yes", "--global")
+	}
+	plain := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(files, "files")))) // with no index
+	defer plain.Close()
+	download := plain.URL + "/fetched/SKILL.md"
+	u.run("skills", "add", download, "--agent", "claude-code", "--yes")
+
+	if output := u.run("skillpm", "import", "--json"); strings.Count(output, `"match": "identical"`) != 2 {
+		t.Errorf("import printed %s", output)
+	}
+	// `skills add` notes no download in its lock, so only the user knows its source.
+	if output := u.run("skillpm", "install", download); !strings.Contains(output, "Adopted 1 skill") {
+		t.Errorf("install printed %q", output)
+	}
+	requireSameFiles(t, filepath.Join(restoreInClone(u), ".claude", "skills", "older"), filepath.Join(files, "docs", ".well-known", "skills", "older"))
+	if output := u.run("skillpm", "import", "-g"); !strings.Contains(output, "Adopted 2 skills") {
+		t.Errorf("import -g printed %q", output)
+	}
 }

@@ -36,7 +36,7 @@ type Imported struct {
 
 // Import plans to take over the skills that `npx skills` or `gh skill` has
 // installed in a scope. Each is pinned to the state of its source that is on
-// disk, or else to the closest. A folder that is not exactly what is pinned is
+// disk, or else to the closest. A folder that may hold work of the user's is
 // held, and one skill that cannot be traced does not stop the others:
 // [Plan.Unfinished] reports both.
 func (m *Manager) Import(ctx context.Context, options ImportOptions) (*Plan, error) {
@@ -121,7 +121,7 @@ func (i *importer) admit(found []*foreigner) (newcomers, held []*foreigner) {
 		name, taken := i.wantedName(f.name)
 		_, wanted := i.wants.Skills[name]
 		_, locked := i.lock.Skills[name]
-		switch _, installed := i.record.Skills[name]; {
+		switch installed := i.record.Skills[name].Basis != ""; {
 		case wanted && locked && !installed && name == f.name:
 			held = append(held, f)
 		case wanted:
@@ -154,6 +154,17 @@ func (i *importer) revisit(ctx context.Context, held []*foreigner) error {
 // include makes a skill one that the command is about.
 func (i *importer) include(f *foreigner) {
 	i.member(f.name).focus = true
+	if f.best.match == Altered {
+		// These copies hold nobody's work, so the planner may take them for its own.
+		theirs := scope.Installed{Items: map[string]string{}}
+		for name, found := range f.copies {
+			theirs.Items[name] = found.content
+		}
+		if i.record.Skills == nil {
+			i.record.Skills = map[string]scope.Installed{}
+		}
+		i.record.Skills[f.name] = theirs
+	}
 	i.plan.Imported = append(i.plan.Imported, Imported{f.name, f.installer.name, f.best.match, f.best.differences})
 }
 
@@ -205,10 +216,8 @@ func (i *importer) refuseHeld() error {
 		conflict, isHeld := i.heldAs(imported.Name)
 		switch {
 		case !isHeld:
-		case imported.Match == Altered:
-			lines = append(lines, fmt.Sprintf("%s differs only in how `%s` copies a skill: %s", imported.Name, imported.Installer, someOf(imported.Files)))
 		case imported.Match == Different:
-			lines, edited = append(lines, imported.Name+" differs from its source: "+someOf(imported.Files)), append(edited, imported.Name)
+			lines, edited = append(lines, imported.Name+" differs in "+someOf(imported.Files)), append(edited, imported.Name)
 		default:
 			lines = append(lines, imported.Name+" has something else in its place: "+conflict.Path)
 		}
@@ -250,7 +259,7 @@ func (i *importer) reportMissed() error {
 // nothingImported gives every cause, since there will be no plan to hold them.
 func (i *importer) nothingImported() error {
 	if len(i.missed) == 0 {
-		return fault.New("found no skill that `npx skills` or `gh skill` installed in %s", i.searched()).
+		return fault.New("found no skill that `npx skills` or `gh skill` installed in %s", cmp.Or(i.scope.Project, i.scope.Home)).
 			Hint("for a folder that was copied by hand, `skillpm install SOURCE%s` adds it to %s", i.scope.Flag(), lockfile.WantsName)
 	}
 	var causes []error
@@ -258,11 +267,4 @@ func (i *importer) nothingImported() error {
 		causes = append(causes, about(f.name, f.err))
 	}
 	return errors.Join(causes...)
-}
-
-func (i *importer) searched() string {
-	if i.scope.Kind == scope.Personal {
-		return i.scope.Home
-	}
-	return i.scope.Root
 }

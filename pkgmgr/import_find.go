@@ -36,14 +36,17 @@ type foreigner struct {
 	installer installer
 	notedIn   string // the file that gives its source
 	spec      source.Spec
+	// otherSpecs are tried in turn if spec cannot be opened.
+	otherSpecs []source.Spec
 	// followsReleases is set if spec.Ref is only the newest release of the day.
 	followsReleases bool
 	folders         []string // the folders of skills that have it
 
 	from   source.Source
-	copies []occupant // what is in those folders, once each
-	best   *likeness  // the closest state of the source
-	err    error      // why it cannot be imported
+	evals  skill.Sums          // the source's, which the other tools copy and skillpm does not
+	copies map[string]occupant // what is in those folders, by its name in the scope
+	best   *likeness           // the closest state of the source
+	err    error               // why it cannot be imported
 }
 
 // findForeigners returns the scope's skills from other tools, by name.
@@ -65,7 +68,7 @@ func (w *workspace) findForeigners() ([]*foreigner, error) {
 			continue
 		}
 		f := &foreigner{name: name, installer: skillsCLI(), notedIn: lockName, folders: present[name]}
-		f.spec, f.err = entries[key].spec(key, w.scope.Root)
+		f.readEntry(entries[key], key, w.scope.Root)
 		found, claimed[name] = append(found, f), true
 	}
 	for name, folders := range present {
@@ -172,7 +175,7 @@ func (w *workspace) readForeignLock() (shown string, entries map[string]foreignE
 		err = json.Unmarshal(data, &lock)
 	}
 	if err != nil {
-		return "", nil, fault.New("%s cannot be read: %s", shown, explainForeignLock(data, err)).Hint("repair it, or restore it from git")
+		return "", nil, fault.New("%s cannot be read: %s", shown, explainForeignLock(data, err)).Hint("correct it, or restore it from git")
 	}
 	if lock.Version != version {
 		return "", nil, fault.New("%s has version %d, and skillpm reads version %d", shown, lock.Version, version).
@@ -191,34 +194,49 @@ func explainForeignLock(data []byte, err error) string {
 	return err.Error()
 }
 
-// spec returns the source of the entry with that name, in a lock in dir.
-func (e foreignEntry) spec(name, dir string) (spec source.Spec, err error) {
+// readEntry takes the source from the entry with that name, in a lock in dir.
+func (f *foreigner) readEntry(e foreignEntry, name, dir string) {
 	location, in := cmp.Or(e.SourceURL, e.Source), source.Context{Dir: dir}
 	switch e.SourceType {
 	case "github", "gitlab", "git":
 		if e.SourceType != "github" && !strings.Contains(location, ":") {
-			return spec, errors.New("its entry does not say which server has the repository")
-		}
-		if spec, err = parseRepository(location, cmp.Or(e.PinnedRef, e.Ref)); err == nil && e.SkillPath != "" {
-			return spec.In(e.SkillPath)
+			f.err = errors.New("its entry does not say which server has the repository")
+		} else if f.spec, f.err = parseRepository(location, cmp.Or(e.PinnedRef, e.Ref)); f.err == nil && e.SkillPath != "" {
+			f.spec, f.err = f.spec.In(e.SkillPath)
+			return
 		}
 	case "well-known":
-		site := strings.TrimSuffix(cmp.Or(e.SourceBaseURL, e.SourceURL, "https://"+e.Source), "/")
-		if spec, err = source.Parse(site, in); err == nil && spec.Kind != source.Index {
-			spec, err = source.Parse(site+"/.well-known/agent-skills", in)
+		if !strings.Contains(location, "://") {
+			location = "https://" + location
 		}
+		f.readSite(cmp.Or(e.SourceBaseURL, location))
 	case "node_modules":
-		spec, err = source.Parse("./node_modules/"+e.Source, in)
+		f.spec, f.err = source.Parse("./node_modules/"+e.Source, in)
 	case "local", "download":
-		spec, err = source.Parse(location, in)
+		f.spec, f.err = source.Parse(location, in)
 	default:
-		return spec, fmt.Errorf("skillpm does not know the kind of source %q", e.SourceType)
+		f.err = fmt.Errorf("skillpm does not know the kind of source %q", e.SourceType)
 	}
-	if err == nil && spec.Kind == source.OCI {
-		err = fmt.Errorf("%s is not a source of the kind %q", spec.Location, e.SourceType)
+	if f.spec.Skill = name; f.spec.Kind == source.OCI {
+		f.err = cmp.Or(f.err, fmt.Errorf("%s is not a source of the kind %q", f.spec.Location, e.SourceType))
 	}
-	spec.Skill = name
-	return spec, err
+}
+
+// readSite lists where a site's index may be. `npx skills` notes the address as
+// it was typed, which may be a page of the index, and not which format it found.
+func (f *foreigner) readSite(typed string) {
+	site, _, _ := strings.Cut(strings.TrimSuffix(typed, "/"), "/.well-known/")
+	var specs []source.Spec
+	for _, location := range []string{site, site + "/.well-known/agent-skills", site + "/.well-known/skills"} {
+		if spec, err := source.Parse(location, source.Context{}); err == nil && spec.Kind == source.Index {
+			specs = append(specs, spec)
+		}
+	}
+	if len(specs) == 0 {
+		f.err = fmt.Errorf("%s is not the address of a site", typed)
+		return
+	}
+	f.spec, f.otherSpecs = specs[0], specs[1:]
 }
 
 func parseRepository(location, ref string) (source.Spec, error) {

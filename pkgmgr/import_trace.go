@@ -3,8 +3,8 @@ package pkgmgr
 import (
 	"cmp"
 	"context"
+	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/fault"
@@ -20,6 +20,8 @@ import (
 
 // historyLimit is how many of a skill's changes are searched.
 const historyLimit = 100
+
+const evalsFolder = "evals"
 
 // trace gives each skill its best likeness, or an error.
 func (i *importer) trace(ctx context.Context, found []*foreigner) error {
@@ -46,8 +48,23 @@ func (i *importer) trace(ctx context.Context, found []*foreigner) error {
 	return step("Comparing", i.search)
 }
 
-// reach opens a skill's source, if the policy and the project's bounds allow.
-func (i *importer) reach(ctx context.Context, f *foreigner) (err error) {
+// reach opens the first of a skill's possible sources that can be opened. It fails as the likeliest did.
+func (i *importer) reach(ctx context.Context, f *foreigner) error {
+	name := f.spec.Skill
+	var first error
+	for _, f.spec = range append([]source.Spec{f.spec}, f.otherSpecs...) {
+		f.spec.Skill = name
+		err := i.openSpec(ctx, f)
+		if err == nil {
+			return nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+// openSpec opens f.spec, if the policy and the project's bounds allow.
+func (i *importer) openSpec(ctx context.Context, f *foreigner) (err error) {
 	if place, _ := i.outside(f.spec); place != "" && !i.typed.has(place) {
 		return fault.Refuse("it comes from %s, which is outside the project", place).
 			Hint("if you want that read, pass --allow-path %s", place)
@@ -92,15 +109,16 @@ func (i *importer) search(ctx context.Context, f *foreigner) error {
 }
 
 func (i *importer) readCopies(f *foreigner) error {
-	i.disk <- struct{}{}
-	defer func() { <-i.disk }()
+	defer i.useDisk()()
+	f.copies = map[string]occupant{}
 	for _, folder := range f.folders {
-		found, err := i.look(folder + "/" + f.name)
+		name := folder + "/" + f.name
+		found, err := i.look(name)
 		if err != nil {
 			return err
 		}
-		if len(found.files) > 0 && !slices.ContainsFunc(f.copies, func(o occupant) bool { return o.content == found.content }) {
-			f.copies = append(f.copies, found)
+		if len(found.files) > 0 {
+			f.copies[name] = found
 		}
 	}
 	return nil
@@ -112,11 +130,38 @@ func (i *importer) tryNewest(ctx context.Context, f *foreigner) error {
 		return err
 	}
 	f.spec = newest.from.spec
+	f.readEvals(ctx)
 	err := i.try(ctx, f, newest)
 	if f.spec.Kind == source.Folder && !newest.borrows { // its own folder is the shortest spelling
 		f.spec = source.Spec{Kind: source.Folder, Location: filepath.Join(f.spec.Location, filepath.FromSlash(f.spec.Path))}
 	}
 	return err
+}
+
+// readEvals hashes the source's files that a copy has in its evals folder. One
+// that cannot be read stays unknown, and so counts as the user's.
+func (f *foreigner) readEvals(ctx context.Context) {
+	f.evals = skill.Sums{}
+	for _, found := range f.copies {
+		for name := range found.files {
+			if strings.HasPrefix(name, evalsFolder+"/") {
+				f.evals[name] = ""
+			}
+		}
+	}
+	if len(f.evals) == 0 {
+		return
+	}
+	fetched, err := f.from.Fetch(ctx, path.Join(f.spec.Path, evalsFolder))
+	if err != nil {
+		return
+	}
+	defer fetched.Close()
+	for name := range f.evals {
+		if data, err := fetched.Tree.ReadFile(strings.TrimPrefix(name, evalsFolder+"/")); err == nil {
+			f.evals[name] = skill.Sum(data)
+		}
+	}
 }
 
 // try considers the state of the source that a member stands for.
@@ -135,7 +180,7 @@ func (f *foreigner) isTraced() bool { return f.best != nil && f.best.distance ==
 
 // consider keeps a state of the source if it is closer than any newer one.
 func (f *foreigner) consider(pin lockfile.Entry, files *skill.Package) {
-	next := f.installer.compare(f.copies, files)
+	next := f.compare(files)
 	if f.best != nil && f.best.distance <= next.distance {
 		return
 	}

@@ -13,9 +13,9 @@ func importCommand() *command {
 		details: `Each of their skills is added to skills.yaml and pinned to the commit that is on
 disk, or else to the closest one. The agents are those whose folders hold them.
 
-Nothing of theirs is deleted. A folder or link with the pinned files is adopted
-as it is. One that differs is named and left alone, with exit code 3; --force
-installs the pinned files and keeps a backup.`,
+A folder or link with the pinned files is adopted as it is, and one that only its
+installer has changed gets them. Any other is named and left alone, with exit
+code 3; --force installs the pinned files and keeps a backup.`,
 		json: "as for install, with imported: [{name, installer, match, files}]",
 		examples: []example{
 			{"skillpm import --dry-run", "See what would be imported, and what differs"},
