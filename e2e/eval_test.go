@@ -203,7 +203,7 @@ func TestPublishedCaseFilesAreFoundAndRead(t *testing.T) {
 			Exempt bool
 		}](t, result)
 		// An exempt skill's cases are not run, but check still reads them.
-		if found, ok := eval.FindCases(filepath.Dir(path), ""); ok && output.Exempt {
+		if found, missing := eval.FindCases(filepath.Dir(path), "", ""); missing == nil && output.Exempt {
 			_, err = eval.ReadCases(found.Path)
 			output.File = found.Path
 		}

@@ -1,6 +1,7 @@
 package eval_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/skillpm/skillpm/eval"
+	"github.com/skillpm/skillpm/internal/fault"
 )
 
 const oneCase = `{"query": "회의록", "should_trigger": true}`
@@ -76,12 +78,15 @@ func TestFindCasesPrefersTheNearestNamedFile(t *testing.T) {
 	create("project/.git")
 	create("evals/notes/trigger-eval.json")
 	create("project/skills/folder/evals/evals.json")
-	if found, ok := eval.FindCases(dir, "notes"); ok {
-		t.Fatalf("took %s", found.Path)
+	if found, err := eval.FindCases(dir, "notes", ""); !errors.Is(err, eval.ErrNoCases) {
+		t.Fatalf("got %+v, %v", found, err)
+	}
+	if found, err := eval.FindCases(dir, "notes", "../../../evals/notes/trigger-eval.json"); fault.KindOf(err) != fault.Refused {
+		t.Errorf("a manifest led out of the project: %+v, %v", found, err)
 	}
 	for i, name := range []string{"evals/trigger-eval.json", "evals/triggers/folder.json", "evals/notes/trigger-evals.json", "skills/folder/evals/eval_queries.json"} {
 		path := create("project/" + name)
-		if found, _ := eval.FindCases(dir, "notes"); found.Path != path || (found.Project != "") != (i == 0) {
+		if found, _ := eval.FindCases(dir, "notes", ""); found.Path != path || (found.Project != "") != (i == 0) {
 			t.Errorf("got %+v, want %s", found, name)
 		}
 	}

@@ -242,7 +242,7 @@ func (r *Runner) retry(ctx context.Context, ask func(context.Context) (judge.Usa
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case try == maxTries || transient.After > maxWait:
-			hint := cmp.Or(fault.HintOf(err), "run it again later; the verdicts so far are kept")
+			hint := cmp.Or(fault.HintOf(err), "run the command again later; the verdicts so far are kept")
 			return fault.New("%w (try %d of %d)", err, try, maxTries).Hint("%s", hint)
 		}
 		wait := transient.After

@@ -169,7 +169,7 @@ func (r *Runner) write(ctx context.Context, prompt string, accept func(answer st
 		}
 		if err := accept(answer); err != nil {
 			complaint = fmt.Sprintf("\nAn earlier answer could not be used: %v.\n", err)
-			unusable := fault.New("the model's answer could not be used: %w", err).Hint("run it again, or try another --model")
+			unusable := fault.New("the model's answer could not be used: %w", err).Hint("run the command again, or try another --model")
 			return usage, &judge.Transient{Err: unusable, Timed: true}
 		}
 		return usage, nil

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillpm/skillpm/eval"
@@ -46,15 +45,15 @@ func (m *Manager) Init(path, description string) (NewSkill, error) {
 		return made, fault.Usage("%w", err).Hint("use a name such as meeting-notes; the description may be in any language")
 	}
 	topic := strings.ReplaceAll(made.Name, "-", " ")
-	description = cmp.Or(description, fmt.Sprintf("Helps with %s. Replace this with what the skill does and when to use it, in a user's words.", topic))
+	description = cmp.Or(description, "Helps with "+topic+". "+check.Placeholder+"what the skill does and when to use it, in a user's words.")
 	tree := (&skill.Tree{Folder: made.Name}).
 		With(skill.DocumentFile, fmt.Appendf(nil, newDocument, made.Name, skill.Quote(description), strings.ToUpper(topic[:1])+topic[1:])).
 		With(skill.ManifestFile, []byte("version: 0.1.0\n")).
 		With(eval.DefaultCasesFile, eval.FormatCases([]eval.Case{
-			{Query: "Replace this with something that a user would type to get help with " + topic, ShouldTrigger: true},
-			{Query: "Replace this with the same need in other words", ShouldTrigger: true},
-			{Query: "Replace this with a near miss: the same subject, but another job"},
-			{Query: "Replace this with a request that another skill should take"},
+			{Query: check.Placeholder + "something that a user would type to get help with " + topic, ShouldTrigger: true},
+			{Query: check.Placeholder + "the same need in other words", ShouldTrigger: true},
+			{Query: check.Placeholder + "a near miss: the same subject, but another job"},
+			{Query: check.Placeholder + "a request that another skill should take"},
 		}))
 	findings, err := check.Run(tree)
 	if err := cmp.Or(err, check.Err(findings)); err != nil {
@@ -62,7 +61,7 @@ func (m *Manager) Init(path, description string) (NewSkill, error) {
 	}
 	for _, file := range tree.Files {
 		if _, err := os.Lstat(filepath.Join(made.Dir, file.Path)); err == nil {
-			return made, fault.Refuse("%s exists already", filepath.Join(path, file.Path)).Hint("choose another name")
+			return made, fault.Refuse("%s already exists", filepath.Join(path, file.Path)).Hint("choose another name")
 		}
 	}
 	for _, file := range tree.Files {
@@ -78,14 +77,27 @@ func (m *Manager) Init(path, description string) (NewSkill, error) {
 	return made, nil
 }
 
+func isPlaceholder(c eval.Case) bool { return strings.HasPrefix(c.Query, check.Placeholder) }
+
 func (m *Manager) absolute(path string) string { return ospath.Absolute(m.Dir, path) }
+
+// relative shortens an absolute path that is under the working folder.
+func (m *Manager) relative(path string) string {
+	if relative, err := filepath.Rel(m.Dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
 
 // skillDir returns the absolute folder that path names: itself, or that of a SKILL.md.
 func (m *Manager) skillDir(path string) (string, error) {
-	dir := m.absolute(path)
+	dir, hint := m.absolute(path), "name a skill's folder, or its "+skill.DocumentFile
 	switch info, err := os.Stat(dir); {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fault.New("%s does not exist", path).Hint("name a skill's folder, or its %s", skill.DocumentFile)
+		if meant := filepath.Join("skills", path); IsPackage(m.absolute(meant)) {
+			hint = "did you mean " + meant + "?"
+		}
+		return "", fault.New("%s does not exist", path).Hint("%s", hint)
 	case err != nil:
 		return "", err
 	case info.IsDir():
@@ -93,19 +105,12 @@ func (m *Manager) skillDir(path string) (string, error) {
 	case strings.EqualFold(info.Name(), skill.DocumentFile):
 		return filepath.Dir(dir), nil
 	}
-	return "", fault.New("%s is neither a folder nor a %s", path, skill.DocumentFile).Hint("name a skill's folder")
-}
-
-func holdsPackage(dir string) bool {
-	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return strings.EqualFold(entry.Name(), skill.DocumentFile) || entry.Name() == skill.ManifestFile
-	})
+	return "", fault.New("%s is neither a folder nor a %s", path, skill.DocumentFile).Hint("%s", hint)
 }
 
 // rewrite replaces the contents of an author's file, and keeps its mode and any link to it.
 func rewrite(path string, data []byte) error {
-	path, err := filepath.EvalSymlinks(path)
+	path, err := ospath.Real(path)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,16 @@
 package pkgmgr
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/yamlfile"
+	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/doctor"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
+	"github.com/skillpm/skillpm/skill/check"
 )
 
 // Doctor examines all that Claude Code loads in the working folder's project,
@@ -16,10 +21,44 @@ func (m *Manager) Doctor() (*doctor.Report, error) {
 		return nil, err
 	}
 	places := doctor.Places{Home: personal.Home, Personal: filepath.Clean(personal.Claude())}
+	missing := notInstalled(personal)
 	if project, err := scope.Locate(scope.Choice{}, m.Dir, m.Config.Dir); err == nil {
-		places.Project = project.Root
+		places.Project, missing = project.Root, append(notInstalled(project), missing...)
 	} else if fault.KindOf(err) != fault.Misused {
 		return nil, err
 	}
-	return doctor.Examine(places), nil
+	report := doctor.Examine(places)
+	report.Findings = slices.Insert(report.Findings, 0, missing...)
+	return report, nil
+}
+
+// notInstalled reports the skills that a scope's lock has and its disk has not,
+// as in a fresh clone. A lock that cannot be read is for the other commands to report.
+func notInstalled(s *scope.Scope) []check.Finding {
+	file, _ := s.Follow(lockfile.LockName)
+	data, _ := yamlfile.Read(file)
+	lock, err := lockfile.ParseLock("", data)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(lock.Skills)) {
+		folders := []string{s.Claude("skills", name), s.Claude(scope.Packages, name)}
+		for _, agent := range scope.Agents() { // the scope may not be for Claude Code
+			folders = append(folders, s.SkillFolder(agent)+"/"+name)
+		}
+		if !slices.ContainsFunc(folders, func(folder string) bool {
+			dir, err := s.Follow(folder)
+			return err != nil || IsPackage(dir)
+		}) {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []check.Finding{{
+		Rule: "not-installed", Severity: check.Error,
+		Cause: lockfile.LockName + " has skills that are not installed: " + someOf(names), Remedy: "run `skillpm install" + s.Flag() + "`",
+	}}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/skillpm/skillpm/eval"
@@ -15,6 +16,7 @@ import (
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/pkgmgr/config"
 	"github.com/skillpm/skillpm/skill"
+	"github.com/skillpm/skillpm/skill/check"
 	"github.com/skillpm/skillpm/skill/listing"
 )
 
@@ -57,11 +59,8 @@ func (e Evaluation) Err() error {
 	return e.Gate(e.Threshold)
 }
 
-// What an eval cannot start without.
-var (
-	ErrNoCases = errors.New("no trigger cases")
-	ErrNoJudge = errors.New("no judge")
-)
+// errNoJudge is wrapped by the error for a machine that can reach no model.
+var errNoJudge = errors.New("no judge")
 
 // A subject is a skill that its author is working on.
 type subject struct {
@@ -81,24 +80,17 @@ func neverTriggers(document *skill.Document) bool {
 // openSubject reads the skill at path, which is its folder, its SKILL.md, or a
 // folder that holds no other skill.
 func (m *Manager) openSubject(ctx context.Context, path string) (subject, error) {
-	dir, err := m.skillDir(path)
+	found, err := m.findDraft(ctx, path)
 	if err != nil {
 		return subject{}, err
 	}
-	if !holdsPackage(dir) {
-		only, err := m.findDraft(ctx, path)
-		if err != nil {
-			return subject{}, err
-		}
-		dir = only.dir
-	}
-	s := subject{dir: dir}
-	tree, err := skill.CollectDir(dir)
+	s := subject{dir: found.dir}
+	fetched, err := found.from.Fetch(ctx, found.Path)
 	if err == nil {
-		s.Package, err = skill.Inspect(tree)
+		s.Package, err = skill.Inspect(fetched.Tree)
 	}
 	if err != nil {
-		return subject{}, fmt.Errorf("%s: %w", filepath.Base(dir), err)
+		return subject{}, fmt.Errorf("%s: %w", filepath.Base(s.dir), err)
 	}
 	return s, nil
 }
@@ -143,43 +135,47 @@ func (m *Manager) evaluate(ctx context.Context, s subject, options EvalOptions, 
 func (m *Manager) suiteOf(ctx context.Context, s subject, options EvalOptions) (suite eval.Suite, file string, err error) {
 	suite.Skill = s.entry()
 	suite.Skill.Description = cmp.Or(options.Description, suite.Skill.Description)
-	if file, err = m.casesFile(ctx, s.dir, s.Name, s.Manifest, options); err == nil {
+	if file, err = m.casesFile(ctx, s, options); err == nil {
 		suite.Cases, err = eval.ReadCases(file)
+	}
+	if slices.ContainsFunc(suite.Cases, isPlaceholder) {
+		err = fault.New("%s has %w yet: %s still says %q", s.Name, eval.ErrNoCases, m.relative(file), check.Placeholder+"…").
+			Hint("write real queries there, or have a model draft them with `skillpm eval --suggest`")
 	}
 	return suite, file, err
 }
 
-// casesFile returns the file that was asked for, or the manifest's, or the one that can be found.
-func (m *Manager) casesFile(ctx context.Context, dir, name string, manifest skill.Manifest, options EvalOptions) (string, error) {
+// casesFile returns the file that was asked for, or else the one that can be found.
+func (m *Manager) casesFile(ctx context.Context, s subject, options EvalOptions) (string, error) {
 	if options.CasesFile != "" {
 		return m.absolute(options.CasesFile), nil
 	}
-	none := fault.New("%s has %w", name, ErrNoCases).
-		Hint("write them in %s, or have a model draft them with `skillpm eval --suggest`", eval.DefaultCasesFile)
-	if manifest.Evals.File != "" {
-		file := filepath.Join(dir, filepath.FromSlash(manifest.Evals.File))
-		if _, err := os.Stat(file); errors.Is(err, os.ErrNotExist) {
-			return "", fault.New("%w: %s names %s, which does not exist", none, skill.ManifestFile, manifest.Evals.File).Hint("create it, or correct the path")
-		}
-		return file, nil
+	found, err := eval.FindCases(s.dir, s.Name, s.Manifest.Evals.File)
+	if err != nil {
+		return "", err
 	}
-	found, ok := eval.FindCases(dir, name)
-	if !ok {
-		return "", none
-	}
+	return found.Path, m.claimCases(ctx, found, s.Name, options.Confirm)
+}
+
+// claimCases fails if the cases could be another skill's, and nobody confirms that they are not.
+func (m *Manager) claimCases(ctx context.Context, found eval.Location, name string, confirm func(string) (bool, error)) error {
 	if found.Project == "" {
-		return found.Path, nil
+		return nil
 	}
 	skills, err := m.findDrafts(ctx, found.Project)
+	skills = slices.DeleteFunc(skills, func(d draft) bool {
+		theirs, _ := eval.FindCases(d.dir, d.Name, manifestIn(d.dir).Evals.File)
+		return theirs.Path != found.Path
+	})
 	if err != nil || len(skills) <= 1 {
-		return found.Path, err
+		return err
 	}
-	if options.Confirm != nil {
-		if agreed, err := options.Confirm(fmt.Sprintf("Are the cases in %s for %s?", found.Path, name)); agreed || err != nil {
-			return found.Path, err
+	if confirm != nil {
+		if agreed, err := confirm(fmt.Sprintf("Are the cases in %s for %s?", m.relative(found.Path), name)); agreed || err != nil {
+			return err
 		}
 	}
-	return "", fault.New("%s has %w of its own, and %s could belong to any of %d skills", name, ErrNoCases, found.Path, len(skills)).
+	return fault.New("%s has %w of its own, and %s could belong to any of %d skills", name, eval.ErrNoCases, m.relative(found.Path), len(skills)).
 		Hint("name the file with --eval-set, or move it to evals/NAME/ for the skill that it tests")
 }
 
@@ -200,7 +196,7 @@ func (m *Manager) newRunner(ctx context.Context, subject string, options EvalOpt
 // newJudge prefers Claude Code, which is what the skill will meet.
 func (m *Manager) newJudge(ctx context.Context, name, model string) (judge.Judge, error) {
 	if name != "" && name != "claude" && name != "api" {
-		return nil, fault.New("there is no judge named %q", name).Hint("set judge to claude or api in %s", filepath.Join(m.Config.Dir, "config.yaml"))
+		return nil, fault.New("%q is not a judge", name).Hint("set judge to claude or api in your config.yaml")
 	}
 	program, err := exec.LookPath("claude")
 	if err == nil && name != "api" {
@@ -211,14 +207,14 @@ func (m *Manager) newJudge(ctx context.Context, name, model string) (judge.Judge
 		return judge.NewClaude(ctx, program, model, filepath.Join(dir, "settings.json"), os.Environ())
 	}
 	if name == "claude" {
-		return nil, fault.New("there is %w: `claude` is not on PATH", ErrNoJudge).Hint("install Claude Code, or use --judge api")
+		return nil, fault.New("there is %w: `claude` is not on PATH", errNoJudge).Hint("install Claude Code, or use --judge api")
 	}
 	api, err := judge.NewAPI(model, os.Getenv)
 	switch {
 	case errors.Is(err, judge.ErrNoKey) && name == "":
-		return nil, fault.New("there is %w to run the cases", ErrNoJudge).Hint("install Claude Code and log in, or set ANTHROPIC_API_KEY")
+		return nil, fault.New("there is %w to run the cases", errNoJudge).Hint("install Claude Code and log in, or set ANTHROPIC_API_KEY")
 	case errors.Is(err, judge.ErrNoKey):
-		return nil, fault.New("there is %w: %w", ErrNoJudge, err).Hint("set ANTHROPIC_API_KEY")
+		return nil, fault.New("there is %w: %w", errNoJudge, err).Hint("set ANTHROPIC_API_KEY")
 	}
 	return api, err
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/skillpm/skillpm/eval"
 	"github.com/skillpm/skillpm/internal/fault"
@@ -25,12 +25,10 @@ func (m *Manager) RunEvals(options EvalOptions, evaluated func(Evaluation) error
 			if owner = cmp.Or(owner, packed.Name); options.CasesFile != "" && owner != packed.Name {
 				return fault.Usage("--eval-set holds one skill's cases, and %s has taken them", owner).Hint("publish one skill at a time, or leave it out")
 			}
-			// The queries are published with the signature, so they are searched as the files are.
-			data, err := os.ReadFile(file)
-			return cmp.Or(err, eval.CheckBalance(packed.Name, cases), secrets.Check(new(skill.Tree).With(filepath.Base(file), data)))
+			return cmp.Or(eval.CheckBalance(packed.Name, cases), checkQueries(file, cases))
 		})
 		switch {
-		case errors.Is(err, ErrNoCases) || errors.Is(err, ErrNoJudge):
+		case errors.Is(err, eval.ErrNoCases) || errors.Is(err, errNoJudge):
 			return signing.Evals{}, fault.Refuse("%w", err).Hint("%s; --skip-evals REASON publishes without them", fault.HintOf(err))
 		case err != nil:
 			return signing.Evals{}, err
@@ -50,4 +48,20 @@ func (m *Manager) RunEvals(options EvalOptions, evaluated func(Evaluation) error
 		}
 		return evals, cmp.Or(e.Err(), err)
 	}
+}
+
+// checkQueries refuses a secret in the queries, which are published with the
+// signature. It searches them rather than their file, where JSON's escapes could hide one.
+func checkQueries(file string, cases []eval.Case) error {
+	for i, c := range cases {
+		found, err := secrets.Scan("query", strings.NewReader(c.Query))
+		if err != nil {
+			return err
+		}
+		if len(found) > 0 {
+			return fault.Refuse("there seems to be a secret in case %d of %s (%s)", i+1, filepath.Base(file), found[0].Rule).
+				Hint("the queries are published with the release; write a stand-in such as YOUR_API_KEY")
+		}
+	}
+	return nil
 }

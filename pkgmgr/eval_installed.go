@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,7 +66,7 @@ func (m *Manager) EvalInstalled(ctx context.Context, kind scope.Kind, options Ev
 		}
 	}
 	if len(suites) == 0 {
-		return e, fault.New("the skills here have %w", ErrNoCases).Hint("cases come with a signed release, or from a local skill's evals folder")
+		return e, fault.New("the skills here have %w", eval.ErrNoCases).Hint("cases come with a signed release, or from a local skill's evals folder")
 	}
 	runner, err := m.newRunner(ctx, "", options)
 	if err != nil {
@@ -164,14 +163,9 @@ func (w *workspace) casesOf(ctx context.Context, item *doctor.Item) ([]eval.Case
 			dir = own
 		}
 	}
-	found, ok := eval.FindCases(dir, item.Name)
-	if named := manifestIn(dir).Evals.File; filepath.IsLocal(named) {
-		if _, err := os.Stat(filepath.Join(dir, named)); err == nil {
-			found, ok = eval.Location{Path: filepath.Join(dir, named)}, true
-		}
-	}
-	if !ok || found.Project != "" || w.maySend(found.Path) != nil {
-		return nil, nil
+	found, err := eval.FindCases(dir, item.Name, manifestIn(dir).Evals.File)
+	if err != nil || found.Project != "" || w.maySend(found.Path) != nil {
+		return nil, nil //nolint:nilerr // the skill is reported as untested
 	}
 	return eval.ReadCases(found.Path)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/skillpm/skillpm/eval"
 	"github.com/skillpm/skillpm/internal/fault"
@@ -21,6 +22,8 @@ type Checked struct {
 	Dir      string          `json:"dir"`
 	Findings []check.Finding `json:"findings"`
 	Fixed    []check.Finding `json:"fixed,omitempty"`
+
+	draft draft
 }
 
 // Check checks the skill at path or, if there is none, those under it that publish
@@ -32,73 +35,77 @@ func (m *Manager) Check(ctx context.Context, path string, fix bool) ([]*Checked,
 	}
 	results := make([]*Checked, len(drafts))
 	for i, found := range drafts {
-		results[i] = &Checked{Dir: found.dir}
+		results[i] = &Checked{Dir: found.dir, draft: found}
 	}
 	return results, each(ctx, m, "Checking", runtime.GOMAXPROCS(0), results, func(ctx context.Context, c *Checked) error {
-		c.Findings = m.findings(ctx, c.Dir)
+		c.Findings = m.findings(ctx, c.draft)
 		fixable := slices.DeleteFunc(slices.Clone(c.Findings), func(f check.Finding) bool { return !f.Fixable })
 		if !fix || len(fixable) == 0 {
 			return nil
 		}
-		if err := repair(c.Dir); err != nil {
+		if err := repair(ctx, c.draft); err != nil {
 			return err
 		}
-		c.Fixed, c.Findings = fixable, m.findings(ctx, c.Dir)
+		c.Fixed, c.Findings = fixable, m.findings(ctx, c.draft)
 		return nil
 	})
 }
 
 // findings returns all that would stop publish before it calls a model, and the warnings.
-func (m *Manager) findings(ctx context.Context, dir string) []check.Finding {
-	var findings []check.Finding
-	tree, err := skill.CollectDir(dir)
+func (m *Manager) findings(ctx context.Context, d draft) []check.Finding {
+	var findings, more []check.Finding
+	fetched, err := d.from.Fetch(ctx, d.Path)
 	if err == nil {
-		findings, err = check.Run(tree)
+		findings, err = check.Run(fetched.Tree)
 	}
 	if err != nil {
 		return []check.Finding{asFinding("invalid-package", err)}
 	}
-	var more []check.Finding
-	if err := secrets.Check(tree); err != nil {
+	if err := secrets.Check(fetched.Tree); err != nil {
 		more = append(more, asFinding("secret", err))
 	}
-	if err := m.checkCases(ctx, dir, tree); err != nil {
+	if err := m.checkCases(ctx, d); err != nil {
 		more = append(more, asFinding("invalid-cases", err))
 	}
 	return slices.Insert(findings, 0, more...)
 }
 
-func (m *Manager) checkCases(ctx context.Context, dir string, tree *skill.Tree) error {
-	manifest := manifestIn(dir)
-	name := skill.Peek(skill.Dir(dir), ".", tree.Folder).Name
-	file, err := m.casesFile(ctx, dir, name, manifest, EvalOptions{})
-	if errors.Is(err, ErrNoCases) && manifest.Evals.File == "" {
+// checkCases passes a skill that has none, unless its manifest says that it has.
+func (m *Manager) checkCases(ctx context.Context, d draft) error {
+	declared := manifestIn(d.dir).Evals.File
+	found, err := eval.FindCases(d.dir, d.Name, declared)
+	if errors.Is(err, eval.ErrNoCases) && declared == "" {
 		return nil
+	} else if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = eval.ReadCases(file)
+	cases, err := eval.ReadCases(found.Path)
+	// To tell whose a project's file is takes a search of the project, so that is asked last.
+	if err = cmp.Or(err, checkQueries(found.Path, cases)); err != nil && m.claimCases(ctx, found, d.Name, nil) == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 func asFinding(rule string, err error) check.Finding {
 	return check.Finding{Rule: rule, Severity: check.Error, Cause: err.Error(), Remedy: cmp.Or(fault.HintOf(err), "correct it; the skill cannot be published as it is")}
 }
 
-func repair(dir string) error {
-	tree, err := skill.CollectDir(dir)
+func repair(ctx context.Context, d draft) error {
+	fetched, err := d.from.Fetch(ctx, d.Path)
 	if err != nil {
 		return err
 	}
-	repairs, err := check.Fix(tree)
+	files := fetched.Tree.Files
+	repairs, err := check.Fix(fetched.Tree)
 	for _, r := range repairs {
-		// On disk, a Korean name may be in another normal form than in the tree.
-		i := slices.IndexFunc(tree.Files, func(f skill.File) bool { return f.Path == r.File })
+		// On disk the file may be behind a link, or have its Korean name in another normal form.
+		origin := files[slices.IndexFunc(files, func(f skill.File) bool { return f.Path == r.File })].Origin
 		if r.Data != nil && err == nil {
-			err = rewrite(filepath.Join(dir, tree.Files[i].Origin), r.Data)
+			err = rewrite(filepath.Join(strings.TrimSuffix(d.dir, filepath.FromSlash(d.Path)), origin), r.Data)
 		}
 		if r.Rename != "" && err == nil {
-			err = os.Rename(filepath.Join(dir, r.File), filepath.Join(dir, r.Rename))
+			err = os.Rename(filepath.Join(d.dir, r.File), filepath.Join(d.dir, r.Rename))
 		}
 	}
 	return err

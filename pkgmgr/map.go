@@ -15,12 +15,12 @@ import (
 	"github.com/skillpm/skillpm/skill"
 )
 
-// Map plans to write the table of a scope's skills and commands into its
+// Map plans to write the map of a scope's skills and commands into its
 // CLAUDE.md. With keep, skills.yaml asks for it to stay current.
 func (m *Manager) Map(ctx context.Context, options Options, keep bool) (*Plan, error) {
 	return m.planChange(ctx, options, func(p *planner) error {
 		if !p.layout.Claude {
-			return fault.Usage("the table is for Claude Code, which this scope does not install for")
+			return fault.Usage("the map is for Claude Code, which this scope does not install for")
 		}
 		if p.writeMap = true; keep {
 			p.wants.SetMap(true)
@@ -29,7 +29,7 @@ func (m *Manager) Map(ctx context.Context, options Options, keep bool) (*Plan, e
 	})
 }
 
-// unmanagedEntries returns the table's lines for the skills and commands that
+// unmanagedEntries returns the map's lines for the skills and commands that
 // are there without skillpm having installed them.
 func (p *planner) unmanagedEntries(next scope.Record) ([]skillmap.Entry, error) {
 	managed := itemsOf(next, p.record)

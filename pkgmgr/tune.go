@@ -1,15 +1,18 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillpm/skillpm/eval"
 	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/skill"
 	"github.com/skillpm/skillpm/skill/check"
 )
@@ -79,26 +82,23 @@ type Suggestion struct {
 }
 
 // SuggestCases has a model draft cases for the skill at path, and writes them
-// where Eval will look. It never replaces a file.
+// where Eval will look. It replaces no cases but those that Init left to fill in.
 func (m *Manager) SuggestCases(ctx context.Context, path string, options EvalOptions) (Suggestion, error) {
 	s, err := m.openTriggering(ctx, path)
 	if err != nil {
 		return Suggestion{}, err
 	}
-	file, err := m.casesFile(ctx, s.dir, s.Name, s.Manifest, options)
-	if errors.Is(err, ErrNoCases) {
-		file, err = filepath.Join(s.dir, eval.DefaultCasesFile), nil
-		if named := s.Manifest.Evals.File; filepath.IsLocal(named) {
-			file = filepath.Join(s.dir, named)
-		} else if named != "" {
-			err = fault.New("%s names a file outside the skill, %s", skill.ManifestFile, named).Hint("confirm the place with --eval-set")
-		}
+	file, err := m.casesFile(ctx, s, options)
+	if errors.Is(err, eval.ErrNoCases) {
+		file, err = s.newCasesFile()
 	}
 	if err != nil {
 		return Suggestion{}, err
 	}
-	if _, err := os.Lstat(file); err == nil {
-		return Suggestion{}, fault.Refuse("%s has cases already, in %s", s.Name, file).Hint("name a new file for the drafts with --eval-set")
+	existing, _ := eval.ReadCases(file)
+	fromInit := len(existing) > 0 && !slices.ContainsFunc(existing, func(c eval.Case) bool { return !isPlaceholder(c) })
+	if _, err := os.Lstat(file); err == nil && !fromInit {
+		return Suggestion{}, fault.Refuse("%s already has cases, in %s", s.Name, m.relative(file)).Hint("name a new file for the drafts with --eval-set")
 	}
 	runner, err := m.newRunner(ctx, s.Name, options)
 	if err != nil {
@@ -110,6 +110,17 @@ func (m *Manager) SuggestCases(ctx context.Context, path string, options EvalOpt
 		return Suggestion{}, err
 	}
 	return Suggestion{s.Name, file, cases, runner.Cost()}, atomicfile.Write(file, eval.FormatCases(cases), 0o644)
+}
+
+// newCasesFile returns where the first cases go. A manifest or a link cannot put that outside the skill.
+func (s subject) newCasesFile() (string, error) {
+	file := filepath.Join(s.dir, cmp.Or(s.Manifest.Evals.File, eval.DefaultCasesFile))
+	dir, _ := scope.RealPath(s.dir) // it has just been read
+	place, err := scope.RealPath(file)
+	if err == nil && !scope.Within(dir, place) {
+		err = fault.New("the cases would go outside the skill, to %s", place).Hint("confirm the place with --eval-set")
+	}
+	return file, err
 }
 
 // openTriggering is openSubject for work that makes no sense on a skill that never triggers.

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/skill"
 )
@@ -81,7 +83,7 @@ func (c *Claude) run(ctx context.Context, session *transcript, prompt string, fl
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer robustio.RemoveAll(dir) // on Windows, a killed process holds its folder a moment longer
 	if err := c.setStage(dir, session.stage); err != nil {
 		return err
 	}

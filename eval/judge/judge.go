@@ -119,7 +119,7 @@ func statusError(status int, message, loginHint string) error {
 	case status == http.StatusNotFound:
 		return err.Hint("check --model and ANTHROPIC_BASE_URL")
 	case status == http.StatusTooManyRequests:
-		return &Transient{Err: err.Hint("run it again with --num-workers 2; the verdicts so far are kept")}
+		return &Transient{Err: err.Hint("run the command again with --num-workers 2; the verdicts so far are kept")}
 	case status == http.StatusRequestTimeout || status == http.StatusConflict || status >= 500:
 		return &Transient{Err: err}
 	}

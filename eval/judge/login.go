@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
@@ -31,8 +33,10 @@ type helpers struct {
 func readLogin(path string) (login, error) {
 	var l login
 	data, err := yamlfile.Read(path)
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && len(data) == 0) {
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(data)) == 0 {
 		return l, nil
 	}
 	if err == nil {
@@ -42,7 +46,7 @@ func readLogin(path string) (login, error) {
 		err = json.Unmarshal(data, &l)
 	}
 	if err != nil {
-		return l, fault.New("%s may hold your login, and cannot be read: %w", path, err).Hint("repair it, or use --judge api")
+		return l, fault.New("%s may hold your login, and cannot be read: %w", path, err).Hint("correct it, or use --judge api")
 	}
 	return l, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/internal/testenv"
 	"github.com/skillpm/skillpm/pkgmgr/doctor"
 )
@@ -20,7 +21,7 @@ type files = map[string]string
 // ~/. MEMORY/ is the project's memory folder.
 func setUp(t *testing.T, all files) doctor.Places {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
+	dir, err := ospath.Real(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +66,7 @@ func hook(event string, commands ...string) string {
 func ExampleExamine() {
 	project, _ := os.MkdirTemp("", "project")
 	defer os.RemoveAll(project)
-	project, _ = filepath.EvalSymlinks(project)
+	project, _ = ospath.Real(project)
 	_ = os.MkdirAll(filepath.Join(project, ".claude", "command"), 0o777)
 
 	for _, finding := range doctor.Examine(doctor.Places{Project: project, Personal: filepath.Join(project, "none")}).Findings {

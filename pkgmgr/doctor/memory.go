@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/skill/check"
 )
 
@@ -96,7 +97,7 @@ func (e *exam) memoryDir() string {
 // repositoryOf returns the main working tree of the repository that holds dir,
 // whose memory every worktree shares, or else dir.
 func repositoryOf(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+	if resolved, err := ospath.Real(dir); err == nil {
 		dir = resolved
 	}
 	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {

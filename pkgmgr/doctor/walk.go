@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/skill"
 	"github.com/skillpm/skillpm/skill/check"
@@ -72,7 +73,7 @@ func (e *exam) leavesProject(path string) bool {
 	if e.Project == "" || !scope.Within(e.Project, path) || scope.Within(e.Personal, path) {
 		return false
 	}
-	target, err := filepath.EvalSymlinks(path)
+	target, err := ospath.Real(path)
 	if err != nil || scope.Within(e.Project, target) {
 		return false
 	}
@@ -190,7 +191,7 @@ func (e *exam) explainEmpty(folder entry, entries []entry) {
 // walkParts notes the commands or subagents in dir and below. Seen guards
 // against a loop of links.
 func (e *exam) walkParts(r root, kind Kind, dir, prefix string, seen map[string]bool) {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+	if resolved, err := ospath.Real(dir); err == nil {
 		if seen[resolved] {
 			return
 		}

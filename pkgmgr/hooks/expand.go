@@ -143,18 +143,20 @@ func (f Folder) forPowerShell(command string) string {
 // substitute replaces each placeholder with what spell gives for the quoting
 // in force there: a double quote, a single quote, or else none.
 func substitute(command string, escapeCharacter byte, spell func(quote byte) string) string {
+	placeholders := map[int]int{} // from where each starts to where it ends
+	for _, match := range placeholder().FindAllStringIndex(command, -1) {
+		placeholders[match[0]] = match[1]
+	}
 	var out strings.Builder
 	pending := []byte{0} // the character that closes each open quote or substitution
 	for rest := command; rest != ""; {
 		closer, length := pending[len(pending)-1], 1
-		if rest[0] == '$' {
-			if match := placeholder().FindStringIndex(rest); match != nil && match[0] == 0 {
-				out.WriteString(spell(closer))
-				rest = rest[match[1]:]
-				continue
-			}
-		}
 		done := command[:len(command)-len(rest)]
+		if end, ok := placeholders[len(done)]; ok {
+			out.WriteString(spell(closer))
+			rest = command[end:]
+			continue
+		}
 		switch next := rest[0]; {
 		case next == closer && len(pending) > 1:
 			pending = pending[:len(pending)-1]
