@@ -1,8 +1,3 @@
-// Package pkgmgr is skillpm as a Go API: each command is a method of Manager.
-//
-// Methods return plain values and never print. Those that change a scope
-// return a Plan, which says what would change and does nothing until it is
-// applied.
 package pkgmgr
 
 import (
