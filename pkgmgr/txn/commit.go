@@ -162,7 +162,7 @@ func (t *Txn) moveAside(s swap) error {
 		return s.changed()
 	}
 	if errors.Is(err, syscall.EXDEV) {
-		return fault.New("%w", err).Hint("a folder from a container's image cannot be renamed; move it away with mv, and try again")
+		return fault.New("%w", err).Hint("a folder from a container's image cannot be renamed; move it away with mv, and run the command again")
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func (t *Txn) recover() error {
 	}
 	if err != nil {
 		return fault.New("cannot undo an interrupted command: %w", err).
-			Hint("mend that and try again; if %s came with a clone of the project, delete it", path)
+			Hint("correct that and run the command again; if %s came with a clone of the project, delete it", path)
 	}
 	t.Recovered = true
 	return nil
