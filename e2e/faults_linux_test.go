@@ -254,7 +254,9 @@ func TestMemoryDoesNotGrowWithAFile(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(u.Dir, "key.key"), plain, 0o600))
 	run(u, "pack", notes, "--version", "1.0.0", "-o", archive)
 	run(u, "publish", notes, "--version", "1.0.0", "--to", registry+"/acme", "--key", "key.key", "--skip-evals", "a test")
-	for _, source := range []string{notes, archive, files.URL + "/notes.skill", registry + "/acme/notes"} {
+	testenv.Commit(t, notes)
+	repository := testenv.ServeGit(t, u.Home, true).URL + "/notes.git"
+	for _, source := range []string{notes, archive, files.URL + "/notes.skill", registry + "/acme/notes", repository} {
 		project := u.in(t.TempDir())
 		for _, args := range [][]string{{"install", source}, {"verify"}, {"remove", "notes"}} {
 			run(project, args...)

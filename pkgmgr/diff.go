@@ -1,16 +1,13 @@
 package pkgmgr
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/pkgmgr/resolve"
@@ -19,23 +16,8 @@ import (
 	"github.com/skillpm/skillpm/skill"
 )
 
-// FileDiff is how one file differs between two states of a skill.
-type FileDiff struct {
-	Path   string `json:"path"`
-	Status string `json:"status"` // "added", "changed" or "removed"
-	// Patch is a unified diff, or "" if the file is not text or is too large.
-	Patch string `json:"patch,omitempty"`
-}
-
-// side is one of the two states that a diff compares.
-type side struct {
-	label string
-	sums  skill.Sums
-	open  func(path string) (io.ReadCloser, error)
-}
-
-// Diff compares a skill as it is locked with the copy that is installed. Given
-// another source, or just a range of versions, it compares with that instead.
+// Diff shows the user's edits to an installed skill. Given another source, or
+// just a range of versions, it compares the skill as it is locked with that.
 func (m *Manager) Diff(ctx context.Context, choice scope.Choice, name, other string) ([]FileDiff, error) {
 	w, err := m.openWorkspace(ctx, choice, readOnly)
 	if err != nil {
@@ -45,34 +27,66 @@ func (m *Manager) Diff(ctx context.Context, choice scope.Choice, name, other str
 	if name, err = w.find(name); err != nil {
 		return nil, err
 	}
-	if _, ok := w.lock.Skills[name]; !ok {
-		if recorded, ok := w.record.Skills[name]; ok && other == "" {
-			// The lock has dropped it, so only the sums of its files are known.
-			gone := func(string) (io.ReadCloser, error) { return nil, os.ErrNotExist }
-			return w.diffFolders(name, side{"installed", recorded.Files, gone}, recorded.Files[skill.DocumentFile] != "")
-		}
+	_, isLocked := w.lock.Skills[name]
+	_, isRecorded := w.record.Skills[name]
+	var diffs []FileDiff
+	switch {
+	case !isLocked && (other != "" || !isRecorded):
 		return nil, fault.New("%s is not locked yet", name).Hint("run `skillpm install%s`", w.scope.Flag())
+	case other != "":
+		diffs, err = w.diffVersions(ctx, w.lockedMember(name), other)
+	case w.scope.Kind == scope.ClaudeAI:
+		return nil, fault.Usage("the claude-ai scope holds zips, not files to edit").Hint("name a version or a source to compare with")
+	default:
+		diffs, err = w.diffEdits(ctx, name)
 	}
-	locked := w.lockedMember(name)
-	fetched, files, err := w.inspect(ctx, locked)
-	if err != nil {
-		return nil, about(name, err)
-	}
-	defer fetched.Close()
-	from := side{"locked", files.Sums, files.Tree.Open}
-	if other == "" {
-		return w.diffInstalled(name, from, files)
-	}
+	return diffs, about(name, err)
+}
+
+func (w *workspace) diffVersions(ctx context.Context, locked *member, other string) ([]FileDiff, error) {
 	next, err := w.otherVersion(ctx, locked, other)
 	if err != nil {
 		return nil, err
 	}
-	nextFetched, nextFiles, err := w.inspect(ctx, next)
-	if err != nil {
-		return nil, about(name, err)
+	var sides []side
+	for i, m := range []*member{locked, next} {
+		fetched, files, err := w.inspect(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		defer fetched.Close()
+		sides = append(sides, side{[]string{"locked", "new"}[i], files.Sums, files.Tree.Open})
 	}
-	defer nextFetched.Close()
-	return compare(from, side{"new", nextFiles.Sums, nextFiles.Tree.Open}), nil
+	return compare(sides[0], sides[1]), nil
+}
+
+// diffEdits compares what is installed with the state that the user started
+// from. After a pull has changed the lock, that is the locked one if git brought
+// the files too, and otherwise the recorded one. The shorter diff tells which.
+func (w *workspace) diffEdits(ctx context.Context, name string) ([]FileDiff, error) {
+	recorded := w.record.Skills[name]
+	entry, isLocked := w.lock.Skills[name]
+	if !isLocked {
+		if diffs, err := w.diffInstalled(ctx, w.pinnedMember(name, recorded.Pin), "installed"); err == nil {
+			return diffs, nil
+		}
+		gone := func(string) (io.ReadCloser, error) { return nil, os.ErrNotExist } // only its sums are known
+		return w.diffFolders(name, side{"installed", recorded.Files, gone}, recorded.Files[skill.DocumentFile] != "")
+	}
+	diffs, err := w.diffInstalled(ctx, w.lockedMember(name), "locked")
+	if err == nil && recorded.Pin.Content != "" && recorded.Pin.Content != entry.Content {
+		if earlier, err := w.diffInstalled(ctx, w.pinnedMember(name, recorded.Pin), "installed"); err == nil && sizeOf(earlier) < sizeOf(diffs) {
+			return earlier, nil
+		}
+	}
+	return diffs, err
+}
+
+func sizeOf(diffs []FileDiff) (size int) {
+	for _, diff := range diffs {
+		size += 1 + strings.Count(diff.Patch, "\n+") + strings.Count(diff.Patch, "\n-")
+	}
+	return size
 }
 
 // inspect reads a member's files, and leaves them open.
@@ -98,12 +112,19 @@ func (w *workspace) otherVersion(ctx context.Context, locked *member, text strin
 	switch {
 	case locked.spec.Kind == source.OCI && (notRange == nil || wanted == "latest"):
 		next.spec.Ref, next.spec.Range = "", strings.TrimSuffix(wanted, "latest")
-	case locked.spec.Kind == source.Git && (notRange == nil || strings.HasPrefix(text, "#")):
-		if next.spec.Ref, next.spec.Range = "", wanted; notRange != nil {
-			next.spec.Ref, next.spec.Range = text[1:], ""
+	case locked.spec.Kind == source.Git && wanted == "latest":
+		if next.spec.Range != "" {
+			next.spec = locked.lifted()
 		}
+	case locked.spec.Kind == source.Git && notRange == nil:
+		next.spec.Ref, next.spec.Range = "", wanted
+	case locked.spec.Kind == source.Git && strings.HasPrefix(text, "#"):
+		next.spec.Ref, next.spec.Range = text[1:], ""
 	default:
 		spec, err := w.parseTyped(text)
+		if err != nil && locked.spec.Kind == source.Git {
+			return nil, fault.New("%w", err).Hint(`for a branch or a tag, write "#%s"`, text)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -117,11 +138,10 @@ func (w *workspace) otherVersion(ctx context.Context, locked *member, text strin
 	return next, err
 }
 
-// diffFolders shows the user's edits to each of a skill's folders.
-func (w *workspace) diffFolders(name string, locked side, isSkill bool) ([]FileDiff, error) {
-	if w.scope.Kind == scope.ClaudeAI {
-		return nil, fault.Usage("the claude-ai scope holds zips, not files to edit").Hint("name a version or a source to compare with")
-	}
+// diffFolders shows the user's edits to each of a skill's folders. A file that is
+// as skillpm wrote it has none, even if a local source has moved on.
+func (w *workspace) diffFolders(name string, from side, isSkill bool) ([]FileDiff, error) {
+	written := w.record.Skills[name].Files
 	diffs := []FileDiff{}
 	folders, missing := w.foldersOf(name, isSkill), 0
 	for _, folder := range folders {
@@ -130,7 +150,8 @@ func (w *workspace) diffFolders(name string, locked side, isSkill bool) ([]FileD
 			return nil, err
 		}
 		if found.files != nil {
-			diffs = append(diffs, compare(locked, side{w.describe(folder), found.files, skill.Dir(found.path).Open})...)
+			changed := compare(from, side{w.describe(folder), found.files, skill.Dir(found.path).Open})
+			diffs = append(diffs, slices.DeleteFunc(changed, func(d FileDiff) bool { return written != nil && found.files[d.Path] == written[d.Path] })...)
 		} else if missing++; missing == len(folders) {
 			return nil, fault.New("%s is not installed in %s", name, w.describe(folder)).Hint("run `skillpm install%s`", w.scope.Flag())
 		}
@@ -139,8 +160,13 @@ func (w *workspace) diffFolders(name string, locked side, isSkill bool) ([]FileD
 }
 
 // diffInstalled adds to diffFolders the edits to commands and subagents.
-func (w *workspace) diffInstalled(name string, locked side, files *skill.Package) ([]FileDiff, error) {
-	diffs, err := w.diffFolders(name, locked, files.Document != nil)
+func (w *workspace) diffInstalled(ctx context.Context, m *member, label string) ([]FileDiff, error) {
+	fetched, files, err := w.inspect(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	defer fetched.Close()
+	diffs, err := w.diffFolders(m.name, side{label, files.Sums, files.Tree.Open}, files.Document != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -150,43 +176,11 @@ func (w *workspace) diffInstalled(name string, locked side, files *skill.Package
 			return nil, err
 		}
 		if found.content != "" && !found.isWithLF(files.Sums[part.Path], nil) {
-			label := filepath.Dir(filepath.Dir(w.describe(part.name)))
-			edited := side{label, skill.Sums{part.Path: found.content}, func(string) (io.ReadCloser, error) { return os.Open(found.path) }}
-			diffs = append(diffs, compare(side{locked.label, skill.Sums{part.Path: files.Sums[part.Path]}, locked.open}, edited)...)
+			original := side{label, skill.Sums{part.Path: files.Sums[part.Path]}, files.Tree.Open}
+			edited := side{filepath.Dir(filepath.Dir(w.describe(part.name))), skill.Sums{part.Path: found.content},
+				func(string) (io.ReadCloser, error) { return os.Open(found.path) }}
+			diffs = append(diffs, compare(original, edited)...)
 		}
 	}
 	return diffs, nil
-}
-
-func compare(from, to side) []FileDiff {
-	diffs := []FileDiff{}
-	for _, path := range from.sums.Differences(to.sums) {
-		diff := FileDiff{Path: path, Status: "changed"}
-		if from.sums[path] == "" {
-			diff.Status = "added"
-		} else if to.sums[path] == "" {
-			diff.Status = "removed"
-		}
-		old, oldIsText := from.text(path)
-		next, nextIsText := to.text(path)
-		if oldIsText && nextIsText {
-			diff.Patch = udiff.Unified(from.label+"/"+path, filepath.ToSlash(to.label)+"/"+path, old, next)
-		}
-		diffs = append(diffs, diff)
-	}
-	return diffs
-}
-
-// text returns a file's text, which for an absent file is empty.
-func (s side) text(path string) (text string, ok bool) {
-	if s.sums[path] == "" {
-		return "", true
-	}
-	r, err := s.open(path)
-	if err != nil {
-		return "", false // a link, say
-	}
-	defer r.Close()
-	data, err := io.ReadAll(io.LimitReader(r, skill.MaxDocumentBytes+1))
-	return string(data), err == nil && len(data) <= skill.MaxDocumentBytes && utf8.Valid(data) && !bytes.Contains(data, []byte{0})
 }

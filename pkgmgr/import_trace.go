@@ -129,7 +129,7 @@ func (i *importer) tryNewest(ctx context.Context, f *foreigner) error {
 	if err := i.locate(ctx, newest); err != nil {
 		return err
 	}
-	f.spec = newest.from.spec
+	f.spec = newest.chosen.spec
 	f.readEvals(ctx)
 	err := i.try(ctx, f, newest)
 	if f.spec.Kind == source.Folder && !newest.borrows { // its own folder is the shortest spelling

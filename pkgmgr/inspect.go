@@ -113,7 +113,7 @@ func (m *Manager) Inspect(ctx context.Context, typed string, options InspectOpti
 	inspection := &Inspection{
 		Name: files.Name, Version: cmp.Or(fetched.Pin.Version, files.Version), Description: files.Description,
 		Source: spec.Location, Manifest: vetted.Manifest, Commit: fetched.Pin.Commit, Content: files.Content,
-		Files: slices.Sorted(maps.Keys(files.Sums)), Size: files.Size, Capabilities: capabilityNames(files), Uses: files.Uses,
+		Files: slices.Sorted(maps.Keys(files.Sums)), Size: files.Size, Capabilities: skill.CapabilityNames(files.Capabilities), Uses: files.Uses,
 		Dependencies: needsOf(fetched.Pin.OCI, files.Dependencies, vetted.Promoted()),
 	}
 	inspection.addSignatures(vetted, s.releases.Trust)

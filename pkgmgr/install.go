@@ -75,6 +75,10 @@ func (p *planner) add(ctx context.Context, options InstallOptions) error {
 	var specs []*source.Spec
 	for _, text := range options.Sources {
 		spec, err := p.parseTyped(text)
+		if _, wanted := p.wants.Skills[text]; err != nil && wanted { // no source, so it means the one in skills.yaml
+			p.member(text).focus = true
+			continue
+		}
 		if err != nil {
 			return err
 		}

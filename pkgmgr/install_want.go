@@ -38,8 +38,10 @@ func (p *planner) want(c candidate, oneOfMany bool) error {
 			spec = had // naming it again does not loosen what was asked
 		}
 	}
+	// Under a second name, a locked release is a new choice, made knowing of any yank.
+	p.checkYanks = p.checkYanks || spec.Kind == source.OCI && c.Name != path.Base(spec.Location)
 	if m.spec = spec; c.from != nil {
-		m.from = &c
+		m.chosen = &c
 	}
 	// An archive is a new pin each time it is named, and so is another source.
 	m.refresh = c.spec.Latest || spec.Kind == source.Archive || m.locked != nil && c.from != nil && !m.locked.Local && m.locked.Path != c.Path

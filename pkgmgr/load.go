@@ -154,7 +154,7 @@ func (w *workspace) fetch(ctx context.Context, m *member) (*source.Fetched, erro
 		return fetched, err
 	case m.pinned && !m.entry.Local:
 		return w.fetcher.Restore(ctx, m.spec, m.entry)
-	case m.from == nil:
+	case m.chosen == nil:
 		if err := w.locate(ctx, m); err != nil {
 			return nil, err
 		}
@@ -162,7 +162,7 @@ func (w *workspace) fetch(ctx context.Context, m *member) (*source.Fetched, erro
 	if m.spec.Kind == source.Folder {
 		defer w.useDisk()()
 	}
-	fetched, err := m.from.from.Fetch(ctx, m.from.Path)
+	fetched, err := m.chosen.from.Fetch(ctx, m.chosen.Path)
 	if err != nil && m.spec.Kind != source.Index && ctx.Err() == nil {
 		return nil, &contentError{err}
 	}
@@ -194,7 +194,7 @@ func (m *member) complete(files *skill.Package) {
 	if m.entry.Archive || !m.pinned {
 		m.entry.Signer = lockfile.Signer(m.vetted.Signer().Pinned())
 	}
-	m.entry.Hooks, m.entry.Capabilities = files.HookDigest, capabilityNames(files)
+	m.entry.Hooks, m.entry.Capabilities = files.HookDigest, skill.CapabilityNames(files.Capabilities)
 	m.needs = needsOf(m.entry.OCI, files.Dependencies, m.vetted.Promoted())
 }
 

@@ -28,7 +28,7 @@ func (w *workspace) locate(ctx context.Context, m *member) error {
 		at = m.locked.Path
 	}
 	if (isLocked || spec.Skill == "") && from.Has(at) {
-		m.from = &candidate{Listing: source.Listing{Path: at}, spec: spec, from: from}
+		m.chosen = &candidate{Listing: source.Listing{Path: at}, spec: spec, from: from}
 		return nil
 	}
 	if isLocked {
@@ -39,7 +39,7 @@ func (w *workspace) locate(ctx context.Context, m *member) error {
 		chosen, _, err = w.choose(ctx, spec, Selection{Skills: []string{m.name}})
 	}
 	if err == nil {
-		m.from = &chosen[0]
+		m.chosen = &chosen[0]
 	}
 	return err
 }
@@ -61,6 +61,6 @@ func (w *workspace) relocate(ctx context.Context, m *member, spec source.Spec, f
 	if entry.Path = moved.Path; !m.admits(entry) {
 		return gone.Hint("it is now at %s; correct its path in %s, and run `skillpm install%s`", cmp.Or(moved.Path, "the root"), lockfile.WantsName, w.scope.Flag())
 	}
-	m.from = &candidate{Listing: moved, spec: spec, from: from}
+	m.chosen = &candidate{Listing: moved, spec: spec, from: from}
 	return nil
 }

@@ -36,7 +36,7 @@ type member struct {
 	locked *lockfile.Entry // what the lock has under its name, from any source
 	entry  lockfile.Entry  // what the lock will have
 	pinned bool            // entry is taken from the lock, and the files must match it
-	from   *candidate      // where to fetch it, if that is known and it is not pinned
+	chosen *candidate      // where to fetch it, if that is known and it is not pinned
 	vetted *release.Vetted
 	gone   error // why it keeps its pin though a refresh was asked for
 
@@ -95,7 +95,10 @@ func (w *workspace) basis(entry lockfile.Entry, lock *lockfile.Lock) string {
 
 // lockedMember returns a member that stands for what the lock has under name.
 func (w *workspace) lockedMember(name string) *member {
-	entry := w.lock.Skills[name]
+	return w.pinnedMember(name, w.lock.Skills[name])
+}
+
+func (w *workspace) pinnedMember(name string, entry lockfile.Entry) *member {
 	m := &member{name: name, spec: source.Pinned(entry), locked: &entry, entry: entry, pinned: true}
 	if spec, err := w.specOf(name); m.spec.IsLocal() && err == nil && spec.Kind == m.spec.Kind {
 		m.spec = spec // only skills.yaml has the path

@@ -130,7 +130,7 @@ func (w *workspace) outOfDate(how string) error {
 // all the skills that will be read from it, at once.
 func (p *planner) fetchTogether(ctx context.Context, members []*member) error {
 	members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool {
-		return m.spec.Kind == source.OCI || m.spec.Kind == source.Folder || m.from != nil
+		return m.spec.Kind == source.OCI || m.spec.Kind == source.Folder || m.chosen != nil
 	})
 	err := each(ctx, p.Manager, "Fetching", networkWorkers, members, func(ctx context.Context, m *member) error {
 		return about(m.name, p.seek(ctx, m))
@@ -140,8 +140,8 @@ func (p *planner) fetchTogether(ctx context.Context, members []*member) error {
 	}
 	paths := map[source.Source][]string{}
 	for _, m := range members {
-		if m.from != nil {
-			paths[m.from.from] = append(paths[m.from.from], m.from.Path)
+		if m.chosen != nil {
+			paths[m.chosen.from] = append(paths[m.chosen.from], m.chosen.Path)
 		}
 	}
 	return each(ctx, p.Manager, "Fetching", networkWorkers, slices.Collect(maps.Keys(paths)), func(ctx context.Context, from source.Source) error {
@@ -199,7 +199,7 @@ func (p *planner) dropBroken(roots []*member) ([]*member, error) {
 			return false
 		}
 		first = cmp.Or(first, about(m.name, m.broken))
-		p.plan.Skipped = append(p.plan.Skipped, Skipped{m.name, m.from.Path, m.broken.Error(), fault.HintOf(m.broken)})
+		p.plan.Skipped = append(p.plan.Skipped, Skipped{m.name, m.chosen.Path, m.broken.Error(), fault.HintOf(m.broken)})
 		p.wants.Delete(m.name)
 		delete(p.members, m.name)
 		return true

@@ -135,7 +135,7 @@ func (p *planner) recallLocked(ctx context.Context, mv *move) {
 		return
 	}
 	// Without its files, the content hash still vouches for its folders.
-	known := scope.Installed{Content: entry.Content, Revision: revisionOf(entry), Items: map[string]string{}}
+	known := scope.Installed{Pin: entry, Content: entry.Content, Items: map[string]string{}}
 	present := entry.Hooks != ""
 	for _, name := range slices.Concat(p.foldersOf(mv.name, true), p.foldersOf(mv.name, false), []string{mv.name + ".zip"}) {
 		if found, err := p.look(name); err == nil && found.fingerprint != "" {
@@ -254,7 +254,7 @@ func (p *planner) accept(mv *move, changes []txn.Change, placed *placement) erro
 	}
 	if m := mv.next; m != nil {
 		if m.loaded {
-			m.installed.Basis, m.installed.Revision = p.basis(m.entry, p.next), revisionOf(m.entry)
+			m.installed.Pin, m.installed.Basis = m.entry, p.basis(m.entry, p.next)
 		}
 		if m.installed.Basis != "" {
 			placed.record.Skills[m.name] = m.installed

@@ -82,7 +82,7 @@ func (p *promoter) packCandidate(ctx context.Context, found candidate) (*Promote
 func (p *promoter) promoted(from string, files *skill.Package) *Promoted {
 	return &Promoted{
 		Name: files.Name, Version: files.Version, From: from, Repository: p.namespace + "/" + files.Name,
-		Content: files.Content, Capabilities: capabilityNames(files), files: files,
+		Content: files.Content, Capabilities: skill.CapabilityNames(files.Capabilities), files: files,
 	}
 }
 

@@ -16,7 +16,7 @@ func (p *planner) tell(mv *move, changes []txn.Change) {
 	m := mv.next
 	if m == nil {
 		if entry, wasLocked := p.lock.Skills[mv.name]; wasLocked || len(changes) > 0 {
-			gone := Skill{Name: mv.name, Revision: past.Revision}
+			gone := Skill{Name: mv.name, Revision: revisionOf(past.Pin)}
 			if wasLocked {
 				gone = p.skillOf(mv.name, entry, nil)
 			}
@@ -36,7 +36,7 @@ func (p *planner) tell(mv *move, changes []txn.Change) {
 	case m.locked != nil && m.changesLock():
 		change.Action, change.Previous = Updated, revisionOf(*m.locked)
 	case replaces && (m.locked != nil || mv.past != nil):
-		change.Action, change.Previous = Updated, past.Revision
+		change.Action, change.Previous = Updated, revisionOf(past.Pin)
 	case len(changes) == 0:
 		change.Action = Adopted
 	}

@@ -137,7 +137,7 @@ func (p *planner) verifyUnmanaged(ctx context.Context) (verdicts []*SkillVerdict
 	}
 	for _, item := range items {
 		verdict := &SkillVerdict{Skill: Skill{Name: path.Base(item), Source: item}, Unmanaged: true}
-		if p.record.Skills[verdict.Name].Items[item] != "" && p.requireWants() == nil {
+		if p.isRecorded(item) && p.requireWants() == nil {
 			verdict.fail(p.notInstalled("%s is left over from an earlier lock", p.describe(item)))
 		}
 		verdicts = append(verdicts, verdict)
@@ -254,13 +254,6 @@ func (w *workspace) judgeUnmanaged(ctx context.Context, verdict *SkillVerdict) e
 	if err != nil {
 		return fault.Refuse("the policy cannot judge it: %w", err)
 	}
-	verdict.Content, verdict.Capabilities = files.Content, capabilityNames(files)
+	verdict.Content, verdict.Capabilities = files.Content, skill.CapabilityNames(files.Capabilities)
 	return w.releases.Admit(ctx, release.Unsigned(policy.Local), files)
-}
-
-func capabilityNames(files *skill.Package) (names []string) {
-	for _, capability := range files.Capabilities {
-		names = append(names, string(capability))
-	}
-	return names
 }

@@ -12,13 +12,7 @@ import (
 // unknownName adds to an error about a name the one that was probably meant,
 // or else those that there are.
 func unknownName(err *fault.Error, name string, known []string) error {
-	if closest, ok := suggest.Closest(name, known); ok {
-		return err.Hint("did you mean %s?", closest)
-	}
-	if len(known) == 0 {
-		return err
-	}
-	return err.Hint("there are: %s", someOf(known))
+	return err.Hint("%s", suggest.Hint(name, known))
 }
 
 // someOf lists the first few of many names.

@@ -240,5 +240,12 @@ func (w *workspace) find(typed string) (string, error) {
 			return "", fault.Refuse("skillpm did not install %s, and leaves it alone", w.describe(name))
 		}
 	}
-	return "", unknownName(fault.New("%s is not in %s", typed, w.describe(lockfile.WantsName)), typed, names)
+	unknown := fault.New("%s is not in %s", typed, w.describe(lockfile.WantsName))
+	if name, version, ok := strings.Cut(typed, "@"); ok && w.lock.Skills[name].OCI != "" {
+		return "", unknown.Hint("to choose a version, run `skillpm install \"%s@%s\"%s`", w.lock.Skills[name].OCI, version, w.scope.Flag())
+	}
+	if len(names) == 0 {
+		return "", unknown.Hint("this scope has no skills")
+	}
+	return "", unknownName(unknown, typed, names)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"path"
 )
 
 // ArchiveName returns the file name of a package's archive.
@@ -18,12 +19,16 @@ func ArchiveName(name, version string) string { return name + "-" + version + ".
 func WriteArchive(w io.Writer, name string, tree *Tree) error {
 	archive := archiveWriter{Writer: zip.NewWriter(w)}
 	for _, file := range tree.Files {
-		if err := archive.add(name+"/"+file.Path, file); err != nil {
+		if err := archive.add(path.Join(name, file.Path), file); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
 }
+
+// WriteFlatArchive is WriteArchive with SKILL.md at the root of the zip, as
+// the archives of a /.well-known/agent-skills index must have it.
+func WriteFlatArchive(w io.Writer, tree *Tree) error { return WriteArchive(w, ".", tree) }
 
 type archiveWriter struct {
 	*zip.Writer

@@ -9,6 +9,9 @@ import (
 	"sync"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/suggest"
 )
 
 // Capability is something that a skill can do beyond giving instructions. It
@@ -30,12 +33,20 @@ func Capabilities() []Capability {
 	return []Capability{RunsHooks, Plugin, HiddenText, Shell, Tools, Scripts}
 }
 
+// CapabilityNames returns capabilities as plain text.
+func CapabilityNames(capabilities []Capability) (names []string) {
+	for _, capability := range capabilities {
+		names = append(names, string(capability))
+	}
+	return names
+}
+
 // ParseCapability returns the capability of that name, in any letter case.
 func ParseCapability(name string) (Capability, error) {
 	if c := Capability(strings.ToLower(strings.TrimSpace(name))); slices.Contains(Capabilities(), c) {
 		return c, nil
 	}
-	return "", fmt.Errorf("%q is not a capability: they are hooks, plugin, hidden-text, shell, tools and scripts", name)
+	return "", fault.New("%q is not a capability", name).Hint("%s", suggest.Hint(name, CapabilityNames(Capabilities())))
 }
 
 // ActsUnseen reports whether the capability works without the user seeing it,

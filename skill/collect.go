@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/ospath"
 )
 
 // Rules says what Collect leaves out. Litter and .git always are.
@@ -30,7 +31,7 @@ func CollectDir(dir string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := filepath.EvalSymlinks(dir)
+	resolved, err := ospath.Real(dir)
 	if err != nil {
 		return nil, err
 	}

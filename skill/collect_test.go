@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/skillpm/skillpm/internal/ospath"
 )
 
 func pathsOf(tree *Tree) (paths []string) {
@@ -41,7 +43,7 @@ func TestWhatIsLeftOut(t *testing.T) {
 }
 
 func TestALinkOnDiskIsACopyOnlyInsideTheSource(t *testing.T) {
-	outside, err := filepath.EvalSymlinks(t.TempDir())
+	outside, err := ospath.Real(t.TempDir())
 	succeed(t, err)
 	source := filepath.Join(outside, "source")
 	succeed(t, os.MkdirAll(filepath.Join(source, "notes"), 0o777))

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -37,17 +35,6 @@ type Package struct {
 	Warnings []string
 
 	document []byte // SKILL.md, from hashing it until parsing it
-}
-
-// Summary is as much of a package as resolving and searching need. As JSON it
-// is a release's config blob.
-type Summary struct {
-	Name         string            `json:"name"`
-	Version      string            `json:"version"`
-	Description  string            `json:"description"`
-	Dependencies map[string]string `json:"dependencies,omitempty"`
-	Content      string            `json:"content"`
-	Capabilities []Capability      `json:"capabilities,omitempty"`
 }
 
 // Part is a slash command or a subagent that a package carries.
@@ -224,23 +211,4 @@ func (p *Package) readListed(key string, paths []string) ([]Part, error) {
 
 func notInPackage(key, name string) error {
 	return fmt.Errorf("%s: %s names %s, which is not in the package", ManifestFile, key, name)
-}
-
-// Disagreement returns the first fact on which two summaries differ, or "".
-func (s Summary) Disagreement(other Summary) string {
-	switch {
-	case s.Name != other.Name:
-		return "name"
-	case s.Version != other.Version:
-		return "version"
-	case s.Content != other.Content:
-		return "content hash"
-	case s.Description != other.Description:
-		return "description"
-	case !maps.Equal(s.Dependencies, other.Dependencies):
-		return "dependencies"
-	case !slices.Equal(s.Capabilities, other.Capabilities):
-		return "capabilities"
-	}
-	return ""
 }

@@ -28,6 +28,7 @@ func TestCapabilitiesComeFromTheFiles(t *testing.T) {
 		{files{"notes.md": "#! a heading\n", "Dockerfile": "FROM x"}, "[]"},
 		{files{"run.PY": ""}, "[scripts]"},
 		{files{"run": "#!/bin/sh"}, "[scripts]"},
+		{files{"bin/tool": "\x7fELF\x02"}, "[scripts]"},
 		{withFields("allowed-tools: Bash"), "[tools]"},
 		{withFields("allowed-tools:"), "[]"},
 		{withFields("hooks: {Stop: [{hooks: [{type: command, command: x}]}]}"), "[hooks]"},
@@ -49,6 +50,17 @@ func TestCapabilitiesComeFromTheFiles(t *testing.T) {
 		if got := fmt.Sprint(test.inspect(t).Capabilities); got != test.want {
 			t.Errorf("%q: got %s, want %s", test.files, got, test.want)
 		}
+	}
+}
+
+// A copy on Windows has no modes, and must have the same capabilities.
+func TestAModeIsNoCapability(t *testing.T) {
+	tree := files{"logo.png": "\x89PNG"}.inspect(t).Tree
+	for i := range tree.Files {
+		tree.Files[i].Executable = true
+	}
+	if p, err := Inspect(tree); err != nil || len(p.Capabilities) > 0 {
+		t.Errorf("got %v, %v", p, err)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/skillpm/skillpm/internal/fault"
 )
@@ -78,12 +79,11 @@ func (r *reading) start(file File, head []byte) (io.WriteCloser, error) {
 			Hint("clone the repository with git-lfs, and install from the clone")
 	}
 	perm := fs.FileMode(0o666)
-	executable := isExecutable(file, head)
-	if executable {
+	if isExecutable(file, head) {
 		perm = 0o777
 		r.Executables = append(r.Executables, file.Path)
 	}
-	if hasScriptExtension(file.Path) || executable && !isDocument(file.Path) {
+	if hasScriptExtension(file.Path) || isProgram(head) && !isDocument(file.Path) {
 		r.Uses = append(r.Uses, Use{Capability: Scripts, File: file.Path})
 	}
 	if r.dest == "" {
@@ -110,4 +110,12 @@ func (r *reading) makeFolder(dir string) error {
 
 func isExecutable(file File, head []byte) bool {
 	return file.Executable || bytes.HasPrefix(head, []byte("#!"))
+}
+
+// isProgram knows a script, and a Linux or macOS binary, by its first bytes. The
+// mode cannot count: Windows has none, and the content hash does not cover it.
+func isProgram(head []byte) bool {
+	return slices.ContainsFunc([]string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, func(magic string) bool {
+		return bytes.HasPrefix(head, []byte(magic))
+	})
 }

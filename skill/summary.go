@@ -2,12 +2,25 @@ package skill
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/skillpm/skillpm/internal/fault"
 )
+
+// Summary is as much of a package as resolving and searching need. As JSON it
+// is a release's config blob.
+type Summary struct {
+	Name         string            `json:"name"`
+	Version      string            `json:"version"`
+	Description  string            `json:"description"`
+	Dependencies map[string]string `json:"dependencies,omitempty"`
+	Content      string            `json:"content"`
+	Capabilities []Capability      `json:"capabilities,omitempty"`
+}
 
 const alteredHint = "a tag was moved or the package was altered; tell its publisher"
 
@@ -38,4 +51,23 @@ func (s Summary) CheckPackage(p *Package) error {
 		return fault.Refuse("its config and its archive disagree on the %s", fact).Hint(alteredHint)
 	}
 	return nil
+}
+
+// Disagreement returns the first fact on which two summaries differ, or "".
+func (s Summary) Disagreement(other Summary) string {
+	switch {
+	case s.Name != other.Name:
+		return "name"
+	case s.Version != other.Version:
+		return "version"
+	case s.Content != other.Content:
+		return "content hash"
+	case s.Description != other.Description:
+		return "description"
+	case !maps.Equal(s.Dependencies, other.Dependencies):
+		return "dependencies"
+	case !slices.Equal(s.Capabilities, other.Capabilities):
+		return "capabilities"
+	}
+	return ""
 }

@@ -5,11 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"io"
 	"maps"
 	"path"
 	"slices"
-	"sync"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -120,31 +118,4 @@ func SumWithLF(path string) (string, error) {
 	})
 	hash.Write(held)
 	return hex.EncodeToString(hash.Sum(nil)), err
-}
-
-const chunkSize = 128 << 10
-
-var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
-
-// eachChunk passes the bytes of r to use, in full chunks but for the last. It
-// calls use at least once, so an empty file is one empty chunk.
-func eachChunk(r io.Reader, use func(chunk []byte) error) error {
-	buffer, _ := chunks.Get().(*[chunkSize]byte)
-	defer chunks.Put(buffer)
-	for {
-		// io.ReadFull would make a cut-off download look like a short file.
-		var n int
-		var err error
-		for n < chunkSize && err == nil {
-			var read int
-			read, err = r.Read(buffer[n:])
-			n += read
-		}
-		if err != nil && err != io.EOF { // a wrapped EOF is a failure
-			return err
-		}
-		if useErr := use(buffer[:n]); useErr != nil || err != nil {
-			return useErr
-		}
-	}
 }

@@ -1,7 +1,6 @@
 package scope
 
 import (
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,11 +53,7 @@ func FindAgent(name string) (Agent, error) {
 	if i := slices.Index(AgentNames(), strings.ToLower(name)); i >= 0 {
 		return Agents()[i], nil
 	}
-	unknown := fault.New("%q is not an agent that skillpm knows", name)
-	if closest, ok := suggest.Closest(name, AgentNames()); ok {
-		return Agent{}, unknown.Hint("did you mean %s?", closest)
-	}
-	return Agent{}, unknown.Hint("choose from %s", strings.Join(AgentNames(), ", "))
+	return Agent{}, fault.New("%q is not an agent that skillpm knows", name).Hint("%s", suggest.Hint(name, AgentNames()))
 }
 
 // SkillFolder returns the name of the folder in which agent looks for skills.
@@ -67,7 +62,7 @@ func (s *Scope) SkillFolder(agent Agent) string {
 	case agent.Name == ClaudeCode:
 		return s.Claude("skills")
 	case s.Kind == Personal:
-		return path.Join(filepath.ToSlash(s.Home), agent.Personal)
+		return filepath.ToSlash(filepath.Join(s.Home, agent.Personal))
 	default:
 		return agent.Project
 	}

@@ -54,8 +54,9 @@ func (s *Scope) Memory() string {
 func (s *Scope) Path(name string) (string, error) {
 	switch {
 	case s.IsItem(name):
-		folder, err := s.Folder(path.Dir(name))
-		return filepath.Join(folder, path.Base(name)), err
+		dir, base := path.Split(name) // path.Dir would spoil //server/share
+		folder, err := s.Folder(strings.TrimSuffix(dir, "/"))
+		return filepath.Join(folder, base), err
 	case s.isEdited(name):
 		return s.Follow(name)
 	}
@@ -129,12 +130,12 @@ func Within(dir, path string) bool {
 
 const maxLinks = 40
 
-// RealPath is filepath.EvalSymlinks for a path that need not exist yet: it says
+// RealPath is ospath.Real for a path that need not exist yet: it says
 // where a write to it would land.
 func RealPath(path string) (string, error) {
 	at, absent := path, ""
 	for links := 0; links <= maxLinks; {
-		resolved, err := filepath.EvalSymlinks(at)
+		resolved, err := ospath.Real(at)
 		if err == nil {
 			return filepath.Join(resolved, absent), nil
 		}
@@ -146,7 +147,7 @@ func RealPath(path string) (string, error) {
 			at, absent = filepath.Dir(at), filepath.Join(filepath.Base(at), absent)
 			continue
 		}
-		parent, err := filepath.EvalSymlinks(filepath.Dir(at))
+		parent, err := ospath.Real(filepath.Dir(at))
 		if err != nil {
 			return "", err
 		}

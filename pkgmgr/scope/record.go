@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/hooks"
 	"github.com/skillpm/skillpm/pkgmgr/skillmap"
 	"github.com/skillpm/skillpm/skill"
@@ -28,10 +29,11 @@ type Record struct {
 
 // Installed is one skill in a Record.
 type Installed struct {
-	// Basis digests the lock entry and layout that it was installed for. While
-	// those are the same, it need not be fetched or checked again.
+	// Pin is the lock entry that it was installed for.
+	Pin lockfile.Entry `json:"pin"`
+	// Basis digests that entry, its dependencies and the layout. While those
+	// are the same, it need not be fetched or checked again.
 	Basis       string `json:"basis"`
-	Revision    string `json:"revision,omitempty"`
 	Description string `json:"description,omitempty"`
 	Content     string `json:"content"`
 	// Original is the local folder that it is a copy of, from the scope's root.

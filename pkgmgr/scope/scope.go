@@ -10,14 +10,15 @@ package scope
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/ospath"
+	"github.com/skillpm/skillpm/internal/suggest"
 	"github.com/skillpm/skillpm/lockfile"
+	"github.com/skillpm/skillpm/pkgmgr/config"
 	"github.com/skillpm/skillpm/skill"
 )
 
@@ -51,6 +52,7 @@ type Scope struct {
 	// Home is the user's home folder.
 	Home string
 
+	flag    string   // what aims a command at it
 	claude  string   // the name of Claude Code's folder
 	folders sync.Map // folder name → real path
 }
@@ -71,29 +73,41 @@ func Locate(choice Choice, dir, configDir string) (*Scope, error) {
 	s := &Scope{Kind: cmp.Or(choice.Kind, Project), Home: home, claude: ".claude"}
 	switch s.Kind {
 	case Project:
-		if s.Root = projectRoot(dir, realHome); isHome(s.Root, realHome) {
+		if s.Root = projectRoot(dir, realHome); s.Root == realHome {
 			return nil, fault.Usage("your home folder is not a project").Hint("pass -g for your personal skills, or go to a project")
 		}
 		s.Project = s.Root
 	case Personal:
-		s.claude = filepath.ToSlash(ospath.Absolute(dir, cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))))
-		s.Root, err = RealPath(configDir)
+		err = s.locatePersonal(configDir)
 	case ClaudeAI:
 		err = s.locateExport(choice.Dir, dir, realHome)
 	default:
-		err = fault.Usage("%q is not a scope: they are project, personal and claude-ai", choice.Kind)
+		err = fault.Usage("%q is not a scope", choice.Kind).Hint("%s", suggest.Hint(string(choice.Kind), []string{string(Project), string(Personal), string(ClaudeAI)}))
 	}
 	return s, err
 }
 
+func (s *Scope) locatePersonal(configDir string) error {
+	claude, err := config.ClaudeDir()
+	if err != nil {
+		return err
+	}
+	s.flag, s.claude = " -g", filepath.ToSlash(claude)
+	s.Root, err = RealPath(configDir)
+	return err
+}
+
 func (s *Scope) locateExport(chosen, dir, home string) (err error) {
+	if s.flag = " --scope " + string(ClaudeAI); chosen != "" {
+		s.flag += ` --dir "` + chosen + `"`
+	}
 	if s.Root, err = RealPath(ospath.Absolute(dir, cmp.Or(chosen, DefaultExportDir))); err != nil {
 		return err
 	}
 	if s.Project = projectRoot(dir, home); chosen == "" && !Within(s.Project, s.Root) {
 		return fault.Refuse("%s is a link to %s, outside the project", DefaultExportDir, s.Root).Hint("pass --dir to use that folder")
 	}
-	if isHome(s.Project, home) {
+	if s.Project == home {
 		s.Project = s.Root
 	}
 	return nil
@@ -104,7 +118,7 @@ func (s *Scope) locateExport(chosen, dir, home string) (err error) {
 // whose .claude folder is the personal scope.
 func projectRoot(dir, home string) string {
 	for _, marker := range []string{lockfile.WantsName, ".git"} {
-		for at := dir; !isHome(at, home); at = filepath.Dir(at) {
+		for at := dir; at != home; at = filepath.Dir(at) {
 			if _, err := os.Lstat(filepath.Join(at, marker)); err == nil {
 				return at
 			}
@@ -114,16 +128,6 @@ func projectRoot(dir, home string) string {
 		}
 	}
 	return dir
-}
-
-// isHome also knows home by another spelling, as after `cd /users/me` on macOS.
-func isHome(dir, home string) bool {
-	if skill.Fold(dir) != skill.Fold(home) {
-		return false
-	}
-	dirInfo, _ := os.Stat(dir)
-	homeInfo, _ := os.Stat(home)
-	return dir == home || os.SameFile(dirInfo, homeInfo)
 }
 
 // State returns the folder for the scope's lock, staging, record and backups.
@@ -140,13 +144,4 @@ func (s *Scope) Display(name string) string {
 }
 
 // Flag returns what to add to a command, in a hint, to aim it at this scope.
-func (s *Scope) Flag() string {
-	switch s.Kind {
-	case Personal:
-		return " -g"
-	case ClaudeAI:
-		return fmt.Sprintf(" --scope %s", s.Kind)
-	default:
-		return ""
-	}
-}
+func (s *Scope) Flag() string { return s.flag }

@@ -39,9 +39,18 @@ func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
 	}
 	source, err := f.fetchCommit(ctx, pin, revision, f.WantsAll && spec.Path == "")
 	if err != nil {
-		return nil, err
+		return nil, orCataloguePage(spec.Location, err)
 	}
 	return source, nil
+}
+
+// orCataloguePage recognises a skill's page, pasted from a registry's catalogue.
+func orCataloguePage(address string, err error) error {
+	host, rest, _ := strings.Cut(hostAndPath(address), "/")
+	if repository, ok := strings.CutPrefix(rest, "skills/"); ok && strings.HasPrefix(address, "http") && !isForge(host) && !strings.HasSuffix(rest, ".git") {
+		return fault.New("%w", err).Hint("if that is a page of a registry's catalogue, the source is %s/%s", host, repository)
+	}
+	return err
 }
 
 func (f *Fetcher) newRepository(address string) (*git.Repository, error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/memo"
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/cache"
 	"github.com/skillpm/skillpm/pkgmgr/source/git"
@@ -119,7 +120,10 @@ func (f *Fetcher) onClose(release func() error) {
 func (f *Fetcher) tempDir() (string, error) {
 	dir, err := f.Cache.TempDir()
 	if err == nil {
-		f.onClose(func() error { return robustio.RemoveAll(dir) })
+		f.onClose(func() error {
+			_ = robustio.RemoveAll(dir) // a virus scanner may hold it, and `cache clean` takes it later
+			return nil
+		})
 	}
 	return dir, err
 }
@@ -175,7 +179,7 @@ func (f *Fetcher) Restore(ctx context.Context, spec Spec, entry lockfile.Entry) 
 }
 
 func (f *Fetcher) openFolder(location string) (Source, error) {
-	root, err := filepath.EvalSymlinks(location)
+	root, err := ospath.Real(location)
 	if err != nil {
 		return nil, missing(location, err)
 	}
@@ -227,7 +231,7 @@ func (f *Fetcher) openArchive(file, name string) (*folderSource, error) {
 
 func missing(location string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s does not exist", location)
+		return fault.New("%s does not exist", location).Hint("check the path")
 	}
 	return err
 }

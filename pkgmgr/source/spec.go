@@ -63,7 +63,8 @@ func (s Spec) Want() lockfile.Want {
 		if host, _, _ := strings.Cut(s.Location, "/"); !looksLikeHost(host) || isForge(host) {
 			want.Source = "oci://" + s.Location
 		}
-		want.Source += prefixed(":", s.Ref) + prefixed("@", s.Range+s.Digest)
+		want.Source = strings.TrimRight(want.Source+":"+s.Ref, ":")
+		want.Source = strings.TrimRight(want.Source+"@"+s.Range+s.Digest, "@")
 	case Git:
 		if repository, ok := strings.CutPrefix(s.Location, gitHub); ok {
 			// Not if the short spelling is something else, as owner/x.skill is a file.
@@ -72,7 +73,7 @@ func (s Spec) Want() lockfile.Want {
 				want = lockfile.Want{Source: short}
 			}
 		}
-		want.Source += prefixed("#", s.Ref+s.Range)
+		want.Source = strings.TrimRight(want.Source+"#"+s.Ref+s.Range, "#")
 	default:
 	}
 	return want
@@ -85,13 +86,6 @@ func (s Spec) String() string {
 		return want.Source
 	}
 	return want.Source + " (" + want.Path + ")"
-}
-
-func prefixed(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + text
 }
 
 // Subject returns the source as policies and trusted signers name it.

@@ -32,9 +32,11 @@ func (r *Repository) FetchEagerly(ctx context.Context, revision string, limit in
 
 // received returns the size of the packs so far, whole or not.
 func (r *Repository) received() (size int64) {
-	entries, _ := os.ReadDir(filepath.Join(r.dir, "objects", "pack"))
+	packs := filepath.Join(r.dir, "objects", "pack")
+	entries, _ := os.ReadDir(packs)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
+		// On NTFS a listing has the size that a file had when it was last closed.
+		if info, err := os.Stat(filepath.Join(packs, entry.Name())); err == nil {
 			size += info.Size()
 		}
 	}

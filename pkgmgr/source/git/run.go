@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/launcher"
 )
 
 // stallLimit is how long git may go without a word. Asked for progress, it
@@ -50,6 +51,7 @@ func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	// Git's HTTP helper outlives a git that is killed, so it needs a limit of its own.
 	cmd.Env = append(cmd.Env, "GIT_HTTP_LOW_SPEED_LIMIT=1", fmt.Sprint("GIT_HTTP_LOW_SPEED_TIME=", int(stallLimit.Seconds())))
 	cmd.WaitDelay = time.Second
+	launcher.CancelWithChildren(cmd)
 	return cmd
 }
 
