@@ -13,7 +13,7 @@ func listCommand() *command {
 		aliases: []string{"ls"},
 		summary: "Show the skills in a scope",
 		details: "It reads the lock and sends no request. `skillpm verify` checks the files themselves.",
-		json:    "{scope, skills: [{name, version, revision, source, content, signer, verified_as, capabilities, dependencies, direct, description, installed}], unmanaged}",
+		json:    "{scope, skills: [{name, version, revision, source, content, signer, verified_as, capabilities, dependencies, direct, description, installed}], unmanaged, left_over}",
 		examples: []example{
 			{"skillpm list", "Show this project's skills"},
 			{"skillpm list --tree", "See which skill brings in which"},
@@ -34,7 +34,7 @@ func runList(s *session) error {
 		return err
 	}
 	return s.emit(listing, func() {
-		if len(listing.Skills)+len(listing.Unmanaged) == 0 {
+		if len(listing.Skills)+len(listing.Unmanaged)+len(listing.LeftOver) == 0 {
 			s.note("No skills yet. Add one with `skillpm install SOURCE`.")
 		}
 		view := listView{table: s.out.Table(), byName: map[string]pkgmgr.Listed{}, shown: map[string]bool{}}
@@ -49,6 +49,9 @@ func runList(s *session) error {
 			}
 		}
 		view.table.Print()
+		for _, name := range listing.LeftOver {
+			s.out.Printf("%s\n", term.Yellow.Text("left over from an earlier lock: "+name))
+		}
 		for _, name := range listing.Unmanaged {
 			s.out.Printf("%s\n", term.Dim.Text("not managed: "+name))
 		}
