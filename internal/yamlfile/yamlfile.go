@@ -167,8 +167,14 @@ var rewordings = [][2]string{
 	{`^exceeded max depth of (\d+)`, `it nests deeper than the limit of $1 levels`},
 	{`^found character that cannot start any token`, `a tab as indentation, or a value that needs quotes`},
 	{`^mapping values are not allowed in this context`, `a value with ": " in it needs quotes, or the indentation is off`},
+	{`^did not find expected (key|'-' indicator)`, `here or below, the indentation is off or text follows a closing quote`},
+	{`^did not find expected ',' or '(.)'`, `a comma or the closing $1 is missing, or a value needs quotes`},
 	{`^(invalid|incomplete).* UTF-8 .*|^control characters are not allowed`, `it is not UTF-8 text; save it as UTF-8`},
 }
+
+// countedFromZero matches the messages whose line the yaml package gives as one
+// too low: those of its parser, unlike those of its scanner.
+const countedFromZero = `^did not find expected (key|node content|'-' indicator|',' or)`
 
 // Explain rewords an error of the yaml package as an *Error in the file name.
 func Explain(name string, err error) error {
@@ -181,6 +187,9 @@ func Explain(name string, err error) error {
 	}
 	if _, err := fmt.Sscanf(e.Cause, "line %d:", &e.Line); err == nil {
 		_, e.Cause, _ = strings.Cut(e.Cause, ": ")
+	}
+	if regexp.MustCompile(countedFromZero).MatchString(e.Cause) {
+		e.Line++
 	}
 	for _, r := range rewordings {
 		if pattern := regexp.MustCompile(r[0]); pattern.MatchString(e.Cause) {

@@ -36,6 +36,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"tags: x":                                "f:1: a list is needed",
 		"name: a\n---\nname: b":                  "f:2: a second YAML document",
 		"name: \xc8\xb8\xc0\xc7":                 "not UTF-8",
+		"tags:\n  - a\n b: c":                    "f:3: here or below, the indentation is off",
+		"name: a\ntags: [a\nb: c":                "f:2: a comma or the closing ] is missing",
 		"name: &a [*a]":                          "nests deeper",
 		bomb:                                     "limit of 400000 values",
 		strings.Repeat("#", yamlfile.MaxBytes+1): "limit of 2 MiB",
