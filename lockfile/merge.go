@@ -93,7 +93,7 @@ func mergeWants(r reader, file *conflicts) (*Wants, error) {
 	settings, disputedSettings := mergeMaps(original.settings(), sides[ours].settings(), sides[theirs].settings(), slices.Equal)
 	if disputed = append(disputedSettings, disputed...); len(disputed) > 0 {
 		return nil, fault.New("%s: the two sides of a merge disagree about %s", r, strings.Join(disputed, ", ")).
-			Hint("keep one side of each in %s, then run `skillpm install`", r)
+			Hint("delete just the entry that you do not want, then run `skillpm install`, which merges the rest")
 	}
 
 	// The values are settled. What remains is to find the text that Marshal

@@ -167,6 +167,7 @@ func TestWantsMergeByEntryAndKeepComments(t *testing.T) {
 		"same-tail":   {start, start + "  b:\n    source: ./b\n" + hooked, start + "  c:\n    source: ./c\n" + hooked},
 		"same-skill":  {start, start + "  b: ./b # mine\n", start + "  c: './c #1' # yours\n  b: ./b\n"},
 		"disagree":    {start, start + "  b: b@^1\n", start + "  b: b@^2\n"},
+		"change-near": {start, start + "  b: ./b\n", strings.Replace(start, "./a", "./new", 1)},
 		"settings":    {start, "map: true\n" + start, "agents: [codex]\n" + start},
 		"delete-near": {start, "# Ours.\nskills:\n", start + "  c: ./c\n"},
 	}
@@ -192,6 +193,18 @@ func TestWantsMergeByEntryAndKeepComments(t *testing.T) {
 
 		_, err := lockfile.ParseWants("skills.yaml", []byte(merged["disagree"]))
 		wantError(t, err, "the two sides of a merge disagree about b")
+
+		// Without the base this is a dispute too. Doing as its hint says ends it.
+		settled := merged["change-near"]
+		if style == "merge" {
+			_, err = lockfile.ParseWants("skills.yaml", []byte(settled))
+			wantError(t, err, "disagree about a", "delete just the entry")
+			settled = strings.Replace(settled, "  a: ./a\n", "", 1)
+		}
+		w = parseWants(string(must(parseWants(settled).Marshal())))
+		if w.Skills["a"].Source != "./new" || w.Skills["b"].Source != "./b" {
+			t.Errorf("after a change beside an addition: %+v", w.Skills)
+		}
 
 		// Only the base tells a deletion from an addition.
 		expected := []string{"c"}

@@ -85,10 +85,7 @@ func ParseWants(name string, data []byte) (*Wants, error) {
 }
 
 func parseWants(name string, data []byte) (*Wants, error) {
-	text, err := decodeText(name, data)
-	if err != nil {
-		return nil, err
-	}
+	text := decodeText(data)
 	conflicted, err := splitConflicts(name, text)
 	if err != nil {
 		return nil, err

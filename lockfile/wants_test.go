@@ -153,6 +153,15 @@ func TestAnyEditsOfAnyLayoutReadBackAndKeepComments(t *testing.T) {
 	})
 }
 
+func TestADecomposedNameIsTheSameSkill(t *testing.T) {
+	const line = "skills:\n  \u1112\u1161\u11ab: "
+	w := parseWants(line + "./a\n")
+	w.Set("한", lockfile.Want{Source: "./b"})
+	if got := string(must(w.Marshal())); got != line+"./b\n" {
+		t.Errorf("got %+q", got)
+	}
+}
+
 func TestWantsErrorsNameTheLineAndTheCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"skill:\n  a: ./a\n":                        `skills.yaml:1: unknown key "skill"; the keys here are registry, agents, map, skills`,

@@ -1,7 +1,6 @@
 package lockfile
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -9,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 	"gopkg.in/yaml.v3"
 
 	"github.com/skillpm/skillpm/internal/fault"
@@ -18,18 +19,9 @@ import (
 const byteOrderMark = "\ufeff"
 
 // decodeText returns data as UTF-8 without a byte order mark.
-func decodeText(name string, data []byte) (string, error) {
-	if len(data) > yamlfile.MaxBytes {
-		_, err := yamlfile.Parse(name, data) // for its wording of the limit
-		return "", err
-	}
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		var err error
-		if data, err = textunicode.UTF16(textunicode.LittleEndian, textunicode.ExpectBOM).NewDecoder().Bytes(data); err != nil {
-			return "", yamlfile.Explain(name, err)
-		}
-	}
-	return strings.TrimLeft(string(data), byteOrderMark), nil
+func decodeText(data []byte) string {
+	text, _, _ := transform.Bytes(textunicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return strings.TrimLeft(string(text), byteOrderMark)
 }
 
 // reader takes values out of the YAML nodes of the file that it names. The
@@ -71,6 +63,8 @@ func (r reader) expect(node *yaml.Node, kind yaml.Kind, wanted string) error {
 func (r reader) pairs(node *yaml.Node, visit func(key, value *yaml.Node) error) error {
 	lines := make(map[string]int)
 	return r.pairsWithRepeats(node, func(key, value *yaml.Node) error {
+		// A name copied from a folder on macOS looks the same, but is decomposed.
+		key.Value = norm.NFC.String(key.Value)
 		if line, ok := lines[key.Value]; ok {
 			return r.fail(key, "the key %.100q is also on line %d", key.Value, line)
 		}
