@@ -7,9 +7,12 @@ import (
 	"github.com/skillpm/skillpm/registry/server/store"
 )
 
+// Garbage counts what [Collect] found.
+type Garbage = store.Garbage
+
 // Collect deletes from storage all that no version needs, or with dryRun only
 // counts it. The writer must be stopped; replicas may go on serving.
-func Collect(ctx context.Context, options Options, dryRun bool) (garbage store.Garbage, err error) {
+func Collect(ctx context.Context, options Options, dryRun bool) (garbage Garbage, err error) {
 	err = maintain(ctx, options, func(s *Server) error {
 		if !dryRun {
 			// A purge that was cut short leaves pages, which gc must remove too.

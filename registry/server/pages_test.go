@@ -32,7 +32,7 @@ func TestASkillsPages(t *testing.T) {
 
 	guide := "/skills/acme/notes/-/file?path=" + url.QueryEscape("docs/안내.md")
 	expect(t, f.Get("/skills/acme/notes"), http.StatusOK,
-		"<code>skillpm install skills.example.com/acme/notes</code>",
+		"<code>skillpm install skills.example.com/<wbr>acme/<wbr>notes<wbr></code>",
 		`<h3 id="doc-notes">Notes</h3>`,
 		guide+`&amp;version=1.1.0">the guide`,
 		`<a href="/skills/acme/glossary">glossary</a>`,
@@ -40,11 +40,12 @@ func TestASkillsPages(t *testing.T) {
 		"회의록 써 줘", `width="66%"`,
 		"scripts/get.sh:2", "Cannot be uploaded")
 	expect(t, f.Get(guide), http.StatusOK, "한 줄")
-	expect(t, f.Get("/skills/acme/notes?version=1.0.0"), http.StatusOK, "acme/notes@1.0.0</code>", "Be brief.", "Zip for claude.ai")
+	expect(t, f.Get("/skills/acme/notes?version=1.0.0"), http.StatusOK, "notes@1.0.0<wbr></code>", "Be brief.", "Zip for claude.ai")
 	expect(t, f.Get("/skills/acme/notes/-/diff"), http.StatusOK, "Gains scripts", "The signer changed",
 		`<tr class="removed"><th>7</th><th></th><td>Be brief.</td>`, `<tr class="added"><th></th><th>1</th><td>한 줄</td>`)
 	expect(t, f.Get("/skills/acme"), http.StatusOK, "2 skills")
 	expect(t, f.Get("/acme/notes"), http.StatusFound)
+	expect(t, f.Get("/acme"), http.StatusFound)
 	for _, path := range []string{"/skills/acme/none", "/skills/acme/notes?version=9.0.0", "/skills/acme/notes/-/file?path=../../tokens.json", "/static/none", "/none"} {
 		expect(t, f.Get(path), http.StatusNotFound)
 	}

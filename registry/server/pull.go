@@ -56,6 +56,17 @@ func (s *Server) getManifest(x *exchange, t target) error {
 	if err != nil {
 		return missing(err, codeManifestUnknown, t)
 	}
+	if manifest.Subject != nil {
+		// A crash may have left it stored but not listed. A client that asks before
+		// it pushes must hear that it is missing, or a signature would be lost.
+		listed, err := s.store.Referrers(ctx, t.repository, manifest.Subject.Digest)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(listed, hasDigest(id)) {
+			return missing(store.ErrNotFound, codeManifestUnknown, t)
+		}
+	}
 	// A manifest with no tag has not passed the gate. Its publisher needs it, to
 	// sign it, but nobody else may install it by its digest.
 	passed := found || manifest.Subject != nil || slices.Contains(slices.Collect(maps.Values(tagged)), id)
@@ -68,6 +79,10 @@ func (s *Server) getManifest(x *exchange, t target) error {
 	}
 	serveContent(x, ocispec.MediaTypeImageManifest, id, bytes.NewReader(manifest.Bytes))
 	return nil
+}
+
+func hasDigest(id digest.Digest) func(ocispec.Descriptor) bool {
+	return func(d ocispec.Descriptor) bool { return d.Digest == id }
 }
 
 func (s *Server) getBlob(x *exchange, t target) error {

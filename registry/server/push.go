@@ -132,8 +132,7 @@ func (s *Server) checkReferrer(ctx context.Context, repository string, manifest 
 		return err
 	}
 	// A client refuses a release with more, so one more would take it from everyone.
-	isNew := !slices.ContainsFunc(others, func(other ocispec.Descriptor) bool { return other.Digest == manifest.Digest })
-	if isNew && len(others) >= registry.MaxBundles {
+	if len(others) >= registry.MaxBundles && !slices.ContainsFunc(others, hasDigest(manifest.Digest)) {
 		return deny("%s already has %d referrers, which is the limit", manifest.Subject.Digest, len(others))
 	}
 	return nil

@@ -41,7 +41,7 @@ import (
 type Options struct {
 	// DataDir holds the tokens, the audit log and, without Storage, the skills.
 	DataDir string
-	// Storage is an S3 address; see [store.S3].
+	// Storage is an S3 address: s3://BUCKET[/PREFIX][?region=REGION&endpoint=URL].
 	Storage string
 	// ReadOnly makes a replica, which follows the writer of the same storage.
 	ReadOnly bool
@@ -99,7 +99,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 	if err := s.load(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.site = site.New(site.Options{Catalog: s.catalog, Guard: s.guard, URL: options.URL, Log: s.log})
+	s.site = site.New(site.Options{Catalog: s.catalog, Gate: s.gate, Guard: s.guard, URL: options.URL, Log: s.log})
 	s.metrics = newMetrics(s.catalog)
 
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))

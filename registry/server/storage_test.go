@@ -77,7 +77,7 @@ func TestPurgeAndCollectRemoveASecretAndNothingElse(t *testing.T) {
 	equal(t, strings.Join(f.filesWith("hunter2"), "\n"), "")
 	again, err := server.Collect(t.Context(), f.options, false)
 	must(t, err)
-	equal(t, again, store.Garbage{})
+	equal(t, again, server.Garbage{})
 
 	_, err = server.Reindex(t.Context(), f.options)
 	must(t, err)
@@ -159,11 +159,12 @@ func TestAReplicaFollowsTheWriter(t *testing.T) {
 	must(t, err)
 	expect(t, writer.admin().Do(http.MethodDelete, "/v2/acme/notes/manifests/1.0.0", nil), http.StatusAccepted)
 	eventually(t, "the replica has only the new version", func() bool {
-		return search(t, replica.Client, "agenda") == "acme/notes" && replica.Get("/skills/acme/notes?version=1.0.0").Status == http.StatusNotFound
+		return search(t, replica.Client, "agenda") == "acme/notes" && replica.Get("/skills/acme/notes?version=1.0.0").Status == http.StatusNotFound &&
+			strings.Contains(replica.Get("/skills/acme/notes").Body, ">signed<")
 	})
 	expect(t, replica.Get("/v2/acme/notes/tags/list"), http.StatusOK, `["2.0.0"]`)
 	expect(t, replica.Get("/v2/acme/notes/blobs/"+first.Artifact.Layer.Digest.String()), http.StatusNotFound)
-	expect(t, servertest.Client{URL: replica.URL, Token: writer.Token}.Get("/skills/acme/notes"), http.StatusOK, ">signed<")
+	expect(t, servertest.Client{URL: replica.URL, Token: writer.Token}.Get("/skills/acme/notes"), http.StatusOK)
 }
 
 func TestADamagedDetailDoesNotStopAPublish(t *testing.T) {
@@ -181,4 +182,19 @@ func TestAReplicaIsNotReadyOnceTheFormatIsNewer(t *testing.T) {
 	expect(t, replica.Get("/readyz"), http.StatusOK)
 	must(t, os.WriteFile(replica.storage("skillpm/format"), []byte("2"), 0o600))
 	expect(t, replica.Get("/readyz"), http.StatusServiceUnavailable)
+}
+
+func TestAReferrerThatACrashLeftUnlistedIsPushedAgain(t *testing.T) {
+	t.Parallel()
+	f := start(t, server.Options{})
+	release := f.publish(Skill{Repository: "acme/notes"})
+	id, err := f.Attach(release, "text/plain", []byte("a note"))
+	must(t, err)
+	f.stop()
+	must(t, os.RemoveAll(f.storage("skillpm/repositories/acme/notes/_referrers")))
+	f.open()
+	expect(t, f.Do(http.MethodHead, "/v2/acme/notes/manifests/"+id.String(), nil), http.StatusNotFound)
+	_, err = f.Attach(release, "text/plain", []byte("a note"))
+	must(t, err)
+	expect(t, f.Get("/v2/acme/notes/manifests/"+id.String()), http.StatusOK)
 }

@@ -60,9 +60,6 @@ func New(storage *store.Store, judge *gate.Gate, log *slog.Logger) *Catalog {
 	return &Catalog{store: storage, gate: judge, log: log, listings: map[string]*Listing{}, recent: func() []*Listing { return nil }}
 }
 
-// Gate returns the gate by which releases are read.
-func (c *Catalog) Gate() *gate.Gate { return c.gate }
-
 // Len returns the number of skills.
 func (c *Catalog) Len() int {
 	c.mu.RLock()

@@ -8,7 +8,6 @@ import (
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/registry/server"
 	"github.com/skillpm/skillpm/registry/server/auditlog"
-	"github.com/skillpm/skillpm/registry/server/store"
 )
 
 const stopFirst = "Stop the writer first; replicas may go on serving. Give each flag below as `serve` has it."
@@ -20,7 +19,7 @@ func gcCommand(terminal *term.Terminal) *cli.Command {
 		Description: stopFirst,
 		Flags:       registryFlags(&cli.BoolFlag{Name: "dry-run", Usage: "only count them", DisableDefaultText: true}, jsonFlag()),
 		Action: func(c *cli.Context) error {
-			var garbage store.Garbage
+			var garbage server.Garbage
 			action, verb := "gc", "Deleted"
 			if c.Bool("dry-run") {
 				action, verb = "gc-dry-run", "Would delete"

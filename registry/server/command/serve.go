@@ -126,7 +126,7 @@ func serve(c *cli.Context, terminal *term.Terminal) error {
 		options.Log.Warn("tokens will cross the network unencrypted; set --tls-cert and --tls-key, or put a TLS proxy in front and set --url")
 	}
 	if !registry.HasTokens() && !options.ReadOnly {
-		const firstToken = "skillpm-registry token create --data %s --name NAME --push '**'"
+		const firstToken = `skillpm-registry token create --data %s --name NAME --push "**"`
 		if c.String("log-format") == "json" {
 			options.Log.Warn("there is no token yet; make one with `skillpm-registry token create`")
 		} else {

@@ -60,16 +60,14 @@ var converter = sync.OnceValue(func() goldmark.Markdown {
 				util.Prioritized(parser.NewEmphasisParser(), 500),
 			),
 		)),
-		goldmark.WithExtensions(
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-			extension.Strikethrough,
-		),
+		// Strikethrough is left out: it would eat the tildes of "3~5명, 10~20분".
+		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
 	)
 })
 
 var sanitiser = sync.OnceValue(func() *bluemonday.Policy {
 	policy := bluemonday.NewPolicy()
-	policy.AllowElements("p", "br", "hr", "blockquote", "pre", "code", "em", "strong", "del",
+	policy.AllowElements("p", "br", "hr", "blockquote", "pre", "code", "em", "strong",
 		"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td", "h3", "h4", "h5", "h6")
 	policy.AllowAttrs("id").Matching(regexp.MustCompile("^"+idPrefix)).OnElements("h3", "h4", "h5", "h6")
 	policy.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")

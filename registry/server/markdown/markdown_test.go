@@ -18,6 +18,7 @@ func render(source string) string {
 func cases() map[string]string {
 	return map[string]string{
 		"# 회의 순서\r\n":                   `<h3 id="doc-회의-순서">회의 순서</h3>`,
+		"3~5명, 10~20분":                  "3~5명, 10~20분",
 		"[up](#usage)":                  `<a href="#doc-usage">up</a>`,
 		"[a](./docs/a.md#top)":          `<a href="/file/docs/a.md">a</a>`,
 		"[a](/sign-out) [b](//x.test)":  "<p>a (/sign-out) b (//x.test)</p>",
@@ -61,7 +62,7 @@ func FuzzNothingActiveIsRendered(f *testing.F) {
 	for source := range cases() {
 		f.Add(source[:min(len(source), 200)])
 	}
-	inert := strings.Fields("a p br hr blockquote pre code em strong del ul ol li table thead tbody tr th td h3 h4 h5 h6")
+	inert := strings.Fields("a p br hr blockquote pre code em strong ul ol li table thead tbody tr th td h3 h4 h5 h6")
 	f.Fuzz(func(t *testing.T, source string) {
 		for tokens := html.NewTokenizer(strings.NewReader(render(source))); tokens.Next() != html.ErrorToken; {
 			token := tokens.Token()

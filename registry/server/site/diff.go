@@ -61,7 +61,7 @@ func (s *Site) diff(v *visit, about subject) error {
 	var trees [2]*skill.Tree
 	pairs := map[string][2]catalog.File{}
 	for side, version := range []subject{from, about} {
-		files, err := s.Catalog.Gate().OpenFiles(v.r.Context(), about.Listing.Repository, version.Archive)
+		files, err := s.Gate.OpenFiles(v.r.Context(), about.Listing.Repository, version.Archive)
 		if err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func (s *Site) discoveryIndex(v *visit, name string) error {
 }
 
 func (s *Site) flatArchive(v *visit, about subject) error {
-	files, err := s.Catalog.Gate().OpenFiles(v.r.Context(), about.Listing.Repository, about.Archive)
+	files, err := s.Gate.OpenFiles(v.r.Context(), about.Listing.Repository, about.Archive)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (s *Site) claudeZip(v *visit, about subject) error {
 	if about.Upload == nil {
 		return &problem{http.StatusUnprocessableEntity, "claude.ai would refuse this skill: " + about.NoUpload}
 	}
-	files, err := s.Catalog.Gate().OpenFiles(v.r.Context(), about.Listing.Repository, about.Archive)
+	files, err := s.Gate.OpenFiles(v.r.Context(), about.Listing.Repository, about.Archive)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (s *Site) file(v *visit, about subject) error {
 	if i < 0 {
 		return notFound("This version has no such file.")
 	}
-	files, err := s.Catalog.Gate().OpenFiles(v.r.Context(), about.Listing.Repository, about.Archive)
+	files, err := s.Gate.OpenFiles(v.r.Context(), about.Listing.Repository, about.Archive)
 	if err != nil {
 		return err
 	}

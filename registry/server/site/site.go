@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/skillpm/skillpm/registry/server/catalog"
+	"github.com/skillpm/skillpm/registry/server/gate"
 	"github.com/skillpm/skillpm/registry/server/store"
 	"github.com/skillpm/skillpm/registry/server/token"
 )
@@ -37,6 +38,7 @@ const (
 // Options say what a Site shows, and to whom.
 type Options struct {
 	Catalog *catalog.Catalog
+	Gate    *gate.Gate
 	Guard   *token.Guard
 	// URL is where users reach the site. If nil, each request says.
 	URL *url.URL
@@ -118,9 +120,9 @@ func (s *Site) route(v *visit) error {
 	name = strings.TrimSuffix(name, "/")
 	switch {
 	case !isSkills && name != "":
-		// What follows the host in an install command is also worth an address.
-		if repository := name[1:]; !wantsIndex && s.listing(v, repository) != nil {
-			http.Redirect(v.w, v.r, skillsPath+repository, http.StatusFound)
+		// What follows the host in `install` or `publish --to` is also worth an address.
+		if typed := name[1:]; !wantsIndex && len(s.Catalog.Recent(v.within(typed))) > 0 {
+			http.Redirect(v.w, v.r, skillsPath+typed, http.StatusFound)
 			return nil
 		}
 		return notFound("There is no page at this address.")

@@ -123,7 +123,7 @@ func (s *Site) overview(v *visit, about subject) error {
 		page.Install += "@" + version.Number
 	}
 	named := func(who signing.Signer) signer {
-		return signer{who, s.Catalog.Gate().TrustedAs(listing.Repository, who)}
+		return signer{who, s.Gate.TrustedAs(listing.Repository, who)}
 	}
 	if !version.Signer.IsZero() {
 		page.Signer = new(named(version.Signer))

@@ -53,12 +53,13 @@ func newViews() *views {
 		"count": func(n int, noun string) string {
 			return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 		},
-		"date":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
-		"initial": func(name string) string { return strings.ToUpper(name[:1]) },
-		"lang":    language,
-		"meaning": meaning,
-		"reveal":  markdown.Reveal,
-		"tint":    tint,
+		"date":       func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
+		"initial":    func(name string) string { return strings.ToUpper(name[:1]) },
+		"lang":       language,
+		"meaning":    meaning,
+		"reveal":     markdown.Reveal,
+		"splitAfter": strings.SplitAfter,
+		"tint":       tint,
 	}
 	return &views{
 		templates: template.Must(template.New("").Funcs(functions).ParseFS(embedded, "templates/*.html")),

@@ -30,7 +30,7 @@ func (l Location) parameters() map[string]any { return maps.Clone(l.settings) }
 
 // Folder returns the location of a store on this machine.
 func Folder(dir string) Location {
-	return Location{name: dir, driver: "filesystem", settings: map[string]any{"rootdirectory": dir}}
+	return Location{name: dir, driver: folderDriver, settings: map[string]any{"rootdirectory": dir}}
 }
 
 // S3 parses s3://BUCKET[/PREFIX][?region=REGION&endpoint=URL]. Credentials are

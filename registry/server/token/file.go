@@ -17,6 +17,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fault"
@@ -65,7 +66,7 @@ func (f *File) Load() (Set, error) {
 	if last := f.loaded.Load(); last != nil && unchanged(last.info, info) {
 		return last.tokens, nil
 	}
-	data, err := os.ReadFile(f.path)
+	data, err := robustio.ReadFile(f.path) // Windows refuses it while the file is being replaced
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (f *File) Create(grant Grant) (secret string, err error) {
 	secret = secretPrefix + rand.Text()
 	err = f.edit(func(tokens Set) (Set, error) {
 		if slices.ContainsFunc(tokens, named(grant.Name)) {
-			return nil, fault.New("there is already a token named %q", grant.Name).
+			return nil, fault.New("a token called %q already exists", grant.Name).
 				Hint("choose another --name, or revoke that one first")
 		}
 		return append(tokens, Token{Grant: grant, SecretHash: hash(secret), SessionHash: hash(SessionKey(secret))}), nil
@@ -112,7 +113,7 @@ func (f *File) Create(grant Grant) (secret string, err error) {
 func (f *File) Revoke(name string) error {
 	return f.edit(func(tokens Set) (Set, error) {
 		if !slices.ContainsFunc(tokens, named(name)) {
-			return nil, fault.New("there is no token named %q", name).Hint("see the names with `skillpm-registry token list`")
+			return nil, fault.New("there is no token called %q", name).Hint("see the names with `skillpm-registry token list`")
 		}
 		return slices.DeleteFunc(tokens, named(name)), nil
 	})
@@ -161,7 +162,7 @@ func validate(grant Grant) error {
 	for _, pattern := range slices.Concat(grant.Pull, grant.Push) {
 		if !doublestar.ValidatePattern(pattern) || strings.ContainsFunc(pattern, oddInPattern) || slices.Contains(strings.Split(pattern, "/"), "") {
 			return fault.Usage("no repository can match the pattern %q", pattern).
-				Hint("write it in lower case and without the host, as in 'acme/skills/*' or 'acme/**'")
+				Hint(`write it in lower case and without the host, as in "acme/skills/*" or "acme/**"`)
 		}
 	}
 	return nil
