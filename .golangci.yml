@@ -27,7 +27,7 @@ linters:
     rules:
       - {path: _test\.go|(^|/)bench/, linters: [forbidigo]}
       - {path: _test\.go, linters: [errcheck], text: 'Write(String)?` is not checked'} # by a test's own server
-      - {path: registry/server/markdown/, linters: [depguard], text: internal/term} # it escapes, and does not print
+      - {path: registry/server/internal/markdown/, linters: [depguard], text: internal/term} # it escapes, and does not print
   settings:
     errcheck:
       exclude-functions: [(hash.Hash).Write, (github.com/opencontainers/go-digest.Verifier).Write]

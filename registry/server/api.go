@@ -10,7 +10,7 @@ import (
 	"github.com/distribution/reference"
 
 	"github.com/skillpm/skillpm/registry"
-	"github.com/skillpm/skillpm/registry/server/auditlog"
+	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
 	"github.com/skillpm/skillpm/registry/server/token"
 )
 

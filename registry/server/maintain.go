@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 )
 
 // Garbage counts what [Collect] found.

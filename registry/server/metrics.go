@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/skillpm/skillpm/registry/server/catalog"
+	"github.com/skillpm/skillpm/registry/server/internal/catalog"
 )
 
 type metrics struct {

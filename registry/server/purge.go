@@ -8,9 +8,9 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/skillpm/skillpm/registry"
-	"github.com/skillpm/skillpm/registry/server/auditlog"
-	"github.com/skillpm/skillpm/registry/server/gate"
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
+	"github.com/skillpm/skillpm/registry/server/internal/gate"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 )
 
 // purge answers DELETE. The only thing that can be deleted is a whole release,

@@ -17,9 +17,9 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/skillpm/skillpm/registry"
-	"github.com/skillpm/skillpm/registry/server/auditlog"
-	"github.com/skillpm/skillpm/registry/server/gate"
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
+	"github.com/skillpm/skillpm/registry/server/internal/gate"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 )
 
 // putManifest stores a manifest if it is one of four things: a signature or

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 	"github.com/skillpm/skillpm/registry/server/token"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/registry/server"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 	"github.com/skillpm/skillpm/registry/server/servertest"
-	"github.com/skillpm/skillpm/registry/server/store"
 	"github.com/skillpm/skillpm/signing"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/skillpm/skillpm/registry/server/auditlog"
+	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
 	"github.com/skillpm/skillpm/skill"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/skillpm/skillpm/internal/buildinfo"
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/term"
-	"github.com/skillpm/skillpm/registry/server/auditlog"
+	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
 )
 
 // Main runs the process's command line and returns its exit code.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/registry/server"
-	"github.com/skillpm/skillpm/registry/server/auditlog"
+	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
 )
 
 const stopFirst = "Stop the writer first; replicas may go on serving. Give each flag below as `serve` has it."

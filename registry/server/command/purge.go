@@ -14,7 +14,7 @@ import (
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/internal/web"
 	"github.com/skillpm/skillpm/registry"
-	"github.com/skillpm/skillpm/registry/server/gate"
+	"github.com/skillpm/skillpm/registry/server/internal/gate"
 )
 
 const tokenVariable = "SKILLPM_REGISTRY_TOKEN"

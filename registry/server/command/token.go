@@ -10,7 +10,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/term"
-	"github.com/skillpm/skillpm/registry/server/auditlog"
+	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
 	"github.com/skillpm/skillpm/registry/server/token"
 )
 

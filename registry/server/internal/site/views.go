@@ -17,8 +17,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/maypok86/otter/v2"
 
-	"github.com/skillpm/skillpm/registry/server/catalog"
-	"github.com/skillpm/skillpm/registry/server/markdown"
+	"github.com/skillpm/skillpm/registry/server/internal/catalog"
+	"github.com/skillpm/skillpm/registry/server/internal/markdown"
 )
 
 //go:embed templates static

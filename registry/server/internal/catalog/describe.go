@@ -10,8 +10,8 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
-	"github.com/skillpm/skillpm/registry/server/gate"
-	"github.com/skillpm/skillpm/registry/server/markdown"
+	"github.com/skillpm/skillpm/registry/server/internal/gate"
+	"github.com/skillpm/skillpm/registry/server/internal/markdown"
 	"github.com/skillpm/skillpm/registry/vet"
 	"github.com/skillpm/skillpm/skill"
 	"github.com/skillpm/skillpm/skill/audit"

@@ -19,9 +19,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/skillpm/skillpm/registry/server/catalog"
-	"github.com/skillpm/skillpm/registry/server/gate"
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/catalog"
+	"github.com/skillpm/skillpm/registry/server/internal/gate"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 	"github.com/skillpm/skillpm/registry/server/token"
 )
 

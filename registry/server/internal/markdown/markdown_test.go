@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/skillpm/skillpm/registry/server/markdown"
+	"github.com/skillpm/skillpm/registry/server/internal/markdown"
 )
 
 func render(source string) string {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/registry/server/catalog"
-	"github.com/skillpm/skillpm/registry/server/markdown"
+	"github.com/skillpm/skillpm/registry/server/internal/catalog"
+	"github.com/skillpm/skillpm/registry/server/internal/markdown"
 	"github.com/skillpm/skillpm/skill"
 )
 

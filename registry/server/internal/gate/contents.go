@@ -12,7 +12,7 @@ import (
 	"oras.land/oras-go/v2/content"
 
 	"github.com/skillpm/skillpm/registry"
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 	"github.com/skillpm/skillpm/registry/vet"
 	"github.com/skillpm/skillpm/skill"
 )

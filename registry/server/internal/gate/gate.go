@@ -18,7 +18,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/skillpm/skillpm/registry"
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 	"github.com/skillpm/skillpm/registry/vet"
 	"github.com/skillpm/skillpm/signing"
 	"github.com/skillpm/skillpm/signing/policy"

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/registry/server/catalog"
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/catalog"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 	"github.com/skillpm/skillpm/registry/vet"
 	"github.com/skillpm/skillpm/signing"
 	"github.com/skillpm/skillpm/skill"

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skillpm/skillpm/registry/server/catalog"
+	"github.com/skillpm/skillpm/registry/server/internal/catalog"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillpm/skillpm/registry/server/catalog"
+	"github.com/skillpm/skillpm/registry/server/internal/catalog"
 	"github.com/skillpm/skillpm/skill"
 	"github.com/skillpm/skillpm/skill/claudeai"
 )

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"pgregory.net/rapid"
 
-	"github.com/skillpm/skillpm/registry/server/search"
+	"github.com/skillpm/skillpm/registry/server/internal/search"
 )
 
 func everything(string) bool { return true }

@@ -11,9 +11,9 @@ import (
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/skillpm/skillpm/registry/server/gate"
-	"github.com/skillpm/skillpm/registry/server/search"
-	"github.com/skillpm/skillpm/registry/server/store"
+	"github.com/skillpm/skillpm/registry/server/internal/gate"
+	"github.com/skillpm/skillpm/registry/server/internal/search"
+	"github.com/skillpm/skillpm/registry/server/internal/store"
 )
 
 // describers is how many versions, or repositories, are worked on at once.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/skillpm/skillpm/registry/server/catalog"
-	"github.com/skillpm/skillpm/registry/server/markdown"
+	"github.com/skillpm/skillpm/registry/server/internal/catalog"
+	"github.com/skillpm/skillpm/registry/server/internal/markdown"
 	"github.com/skillpm/skillpm/skill"
 )
 
