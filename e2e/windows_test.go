@@ -129,7 +129,7 @@ func windowsScopes(t *testing.T, w windowsUser) {
 	w.expect(0, `~\.claude\skills`, "install", "-g", `..\원본\회의록`)
 	expectSameFiles(t, filepath.Join(w.Home, ".claude/skills/회의록"), filepath.Join(w.Home, "원본/회의록"))
 	expectInFile(t, filepath.Join(w.Home, "AppData/Roaming/skillpm/skills.yaml"), "~/원본/회의록")
-	w.expect(0, "ok  회의록", "verify", "-g")
+	w.expect(0, "pass  회의록", "verify", "-g")
 	w.expect(0, "- 회의록", "remove", "-g", "회의록")
 	expectNoFiles(t, filepath.Join(w.Home, ".claude/skills/*"))
 

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/buildinfo"
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/series"
 	"github.com/skillpm/skillpm/internal/term"
@@ -16,29 +17,38 @@ import (
 	"github.com/skillpm/skillpm/skill/audit"
 )
 
-func auditCommand() *command {
-	return &command{
-		name:    "audit",
-		args:    "[SOURCE]",
-		summary: "Show what a skill can do, and what looks wrong in it",
-		details: `Reads every skill in SOURCE, and runs nothing. With no SOURCE it reads the skill
+func auditCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "audit",
+		Args:    "[SOURCE]",
+		Summary: "Show what a skill can do, and what looks wrong in it",
+		Details: `Reads every skill in SOURCE, and runs nothing. With no SOURCE it reads the skill
 in this folder or, if there is none, all that the scope holds. It exits 3 on an
 error, and never for a warning.
 
 An audit finds patterns. It cannot prove that a skill is safe.`,
-		json: "{skills: [{name, dir, content, capabilities, uses, hosts, findings: [{rule, severity, file, line, cause, excerpt}]}], errors, warnings}",
-		examples: []example{
-			{"skillpm audit ghcr.io/acme/skills/meeting-notes@1.2.0", "Review a release before installing it"},
-			{"skillpm audit anthropics/skills --skill pdf", "Review one skill of a repository"},
-			{"skillpm audit --sarif", "Report on this project's skills for code scanning"},
-		},
-		flags: withScope(
+		JSON: []any{auditResult{}},
+		Examples: `# Review a release before installing it
+skillpm audit ghcr.io/acme/skills/meeting-notes@1.2.0
+
+# Review one skill of a repository
+skillpm audit anthropics/skills --skill pdf
+
+# Report on this project's skills for code scanning
+skillpm audit --sarif`,
+		Flags: withScope(
 			skillFlag(),
 			&cli.BoolFlag{Name: "sarif", Usage: "print the result as SARIF 2.1.0"},
 			offlineFlag(), policyFlag(),
 		),
-		run: runAudit,
+		Run: action(runAudit),
 	}
+}
+
+type auditResult struct {
+	Skills   []*audit.Report `json:"skills"`
+	Errors   int             `json:"errors"`
+	Warnings int             `json:"warnings"`
 }
 
 func runAudit(s *session) error {
@@ -46,11 +56,7 @@ func runAudit(s *session) error {
 	if err != nil {
 		return err
 	}
-	result := struct {
-		Skills   []*audit.Report `json:"skills"`
-		Errors   int             `json:"errors"`
-		Warnings int             `json:"warnings"`
-	}{Skills: reports}
+	result := auditResult{Skills: reports}
 	for _, report := range reports {
 		if report.Dir != "" {
 			report.Dir = fromHere(report.Dir)
@@ -58,14 +64,14 @@ func runAudit(s *session) error {
 		result.Errors += report.Count(audit.Error)
 		result.Warnings += report.Count(audit.Warning)
 	}
-	if s.flags.Bool("sarif") {
-		err = s.out.JSON(audit.SARIF(buildinfo.Version(), reports))
+	if s.Flags.Bool("sarif") {
+		err = s.Out.JSON(audit.SARIF(buildinfo.Version(), reports))
 	} else {
-		err = s.emit(result, func() {
+		err = s.Emit(result, func() {
 			for _, report := range reports {
 				s.printAudit(report, len(reports) > 1)
 			}
-			s.out.Printf("Audited %s: %s, %s\n", count(len(reports), "skill"), count(result.Errors, "error"), count(result.Warnings, "warning"))
+			s.Out.Printf("Audited %s: %s, %s\n", count(len(reports), "skill"), count(result.Errors, "error"), count(result.Warnings, "warning"))
 		})
 	}
 	if err != nil || result.Errors == 0 {
@@ -85,39 +91,38 @@ func (s *session) auditReports() ([]*audit.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := s.flags.StringSlice("skill")
-	scoped := s.flags.IsSet("scope") || s.flags.Bool("global")
+	names := s.Flags.StringSlice("skill")
 	switch {
-	case s.json && s.flags.Bool("sarif"):
-		return nil, fault.Usage("--json and --sarif cannot go together").Hint("leave one out")
-	case len(s.args) > 0 && scoped:
-		return nil, fault.Usage("a SOURCE and a scope cannot go together").Hint("leave one out")
-	case len(s.args) > 0 || !scoped && pkgmgr.IsPackage(manager.Dir):
-		return manager.Audit(s.ctx, s.arg(0, "."), names)
+	case s.JSON && s.Flags.Bool("sarif"):
+		return nil, exclusive("--json", "--sarif")
+	case len(s.Args) > 0 && s.namesScope():
+		return nil, exclusive("a SOURCE", "a scope")
+	case len(s.Args) > 0 || !s.namesScope() && pkgmgr.IsPackage(manager.Dir):
+		return manager.Audit(s.Context, s.Arg(0, "."), names)
 	case len(names) > 0:
-		return nil, s.command.misused("--skill needs a SOURCE")
+		return nil, s.Misused("--skill needs a SOURCE")
 	}
-	return manager.AuditScope(s.ctx, choice)
+	return manager.AuditScope(s.Context, choice)
 }
 
 // printAudit prints nothing for a skill that only gives instructions, unless --verbose.
 func (s *session) printAudit(report *audit.Report, withDir bool) {
-	hosts := slices.DeleteFunc(slices.Clone(report.Hosts), func(host audit.Host) bool { return !host.Contacted && !s.verbose })
-	if len(report.Uses)+len(hosts)+len(report.Findings) == 0 && !s.verbose {
+	hosts := slices.DeleteFunc(slices.Clone(report.Hosts), func(host audit.Host) bool { return !host.Contacted && !s.Verbose })
+	if len(report.Uses)+len(hosts)+len(report.Findings) == 0 && !s.Verbose {
 		return
 	}
 	const scriptsShown = 5
 	if withDir { // names need not be unique
-		s.out.Printf("%s  %s\n", term.Bold.Text(report.Name), term.Dim.Text(report.Dir))
+		s.Out.Printf("%s  %s\n", term.Bold.Text(report.Name), term.Dim.Text(report.Dir))
 	} else {
-		s.out.Printf("%s\n", term.Bold.Text(report.Name))
+		s.Out.Printf("%s\n", term.Bold.Text(report.Name))
 	}
-	table := s.out.Table()
+	table := s.Out.Table()
 	table.Indent = 2
 	for _, capability := range report.Capabilities {
 		uses := slices.DeleteFunc(slices.Clone(report.Uses), func(use skill.Use) bool { return use.Capability != capability })
 		for i, use := range uses {
-			if capability == skill.Scripts && i == scriptsShown && !s.verbose {
+			if capability == skill.Scripts && i == scriptsShown && !s.Verbose {
 				table.Row("", fmt.Sprintf("and %d more", len(uses)-i))
 				break
 			}
@@ -133,8 +138,8 @@ func (s *session) printAudit(report *audit.Report, withDir bool) {
 	}
 	table.Print()
 	for _, finding := range report.Findings {
-		s.out.Printf("  %s %s: %s (%s)\n    %s\n", severityLabel(string(finding.Severity)),
+		s.Out.Printf("  %s %s: %s (%s)\n    %s\n", severityLabel(string(finding.Severity)),
 			place(filepath.ToSlash(filepath.Join(report.Dir, finding.File)), finding.Line), finding.Cause, finding.Rule, term.Dim.Text(finding.Excerpt))
 	}
-	s.out.Printf("\n")
+	s.Out.Printf("\n")
 }

@@ -1,31 +1,38 @@
 package cli
 
 import (
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/pkgmgr/cache"
 )
 
-func cacheCommand() *command {
-	return &command{
-		name:    "cache",
-		summary: "Find or empty the download cache",
-		subcommands: []*command{
+func cacheCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "cache",
+		Summary: "Find or empty the download cache",
+		Subcommands: []*cmdline.Command{
 			{
-				name:     "dir",
-				summary:  "Print the cache's folder",
-				json:     "{dir}",
-				examples: []example{{"skillpm cache dir", "Find the folder to keep between CI runs"}},
-				run:      runCacheDir,
+				Name:    "dir",
+				Summary: "Print the cache's folder",
+				JSON:    []any{cacheDirResult{}},
+				Examples: `# Find the folder to keep between CI runs
+skillpm cache dir`,
+				Run: action(runCacheDir),
 			},
 			{
-				name:     "clean",
-				summary:  "Empty the cache",
-				details:  "Installed skills stay as they are. Whatever is needed again is fetched again.",
-				json:     "{dir, freed_bytes}",
-				examples: []example{{"skillpm cache clean", "Free the disk space"}},
-				run:      runCacheClean,
+				Name:    "clean",
+				Summary: "Empty the cache",
+				Details: "Installed skills stay as they are. Whatever is needed again is fetched again.",
+				JSON:    []any{cacheCleanResult{}},
+				Examples: `# Free the disk space
+skillpm cache clean`,
+				Run: action(runCacheClean),
 			},
 		},
 	}
+}
+
+type cacheDirResult struct {
+	Dir string `json:"dir"`
 }
 
 func runCacheDir(s *session) error {
@@ -33,10 +40,13 @@ func runCacheDir(s *session) error {
 	if err != nil {
 		return err
 	}
-	result := struct {
-		Dir string `json:"dir"`
-	}{store.Dir}
-	return s.emit(result, func() { s.out.Printf("%s\n", store.Dir) })
+	result := cacheDirResult{store.Dir}
+	return s.Emit(result, func() { s.Out.Printf("%s\n", store.Dir) })
+}
+
+type cacheCleanResult struct {
+	Dir        string `json:"dir"`
+	FreedBytes int64  `json:"freed_bytes"`
 }
 
 func runCacheClean(s *session) error {
@@ -48,9 +58,6 @@ func runCacheClean(s *session) error {
 	if err != nil {
 		return err
 	}
-	result := struct {
-		Dir        string `json:"dir"`
-		FreedBytes int64  `json:"freed_bytes"`
-	}{store.Dir, freed}
-	return s.emit(result, func() { s.out.Printf("Freed %s in %s\n", byteSize(freed), store.Dir) })
+	result := cacheCleanResult{store.Dir, freed}
+	return s.Emit(result, func() { s.Out.Printf("Freed %s in %s\n", byteSize(freed), store.Dir) })
 }

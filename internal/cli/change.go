@@ -2,20 +2,16 @@ package cli
 
 import (
 	"errors"
-	"strconv"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/pkgmgr"
-	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/skill"
 )
 
 // This file is what the commands that change a scope share.
-
-const planJSON = "{scope, changes: [{action, name, version, source, signer, capabilities, previous, files, extras, upload}], unchanged, edited, merged, hooks_added, held, skipped, warnings, backups, applied}"
 
 func changeFlags() []cli.Flag {
 	return []cli.Flag{
@@ -33,16 +29,6 @@ func fetchingFlags() []cli.Flag {
 	}, changeFlags()...)
 }
 
-// inScope returns the Manager, and the scope that the flags chose.
-func (s *session) inScope() (*pkgmgr.Manager, scope.Choice, error) {
-	kind, dir, err := s.scopeChoice()
-	if err != nil {
-		return nil, scope.Choice{}, err
-	}
-	manager, err := s.manager()
-	return manager, scope.Choice{Kind: scope.Kind(kind), Dir: dir}, err
-}
-
 // change plans a change, applies it unless --dry-run, and reports it.
 func (s *session) change(operation func(*pkgmgr.Manager, pkgmgr.Options) (*pkgmgr.Plan, error)) error {
 	return s.changeAndReport(operation, s.printPlan)
@@ -54,10 +40,10 @@ func (s *session) changeAndReport(operation func(*pkgmgr.Manager, pkgmgr.Options
 		return err
 	}
 	options := pkgmgr.Options{
-		Scope: choice, DryRun: s.flags.Bool("dry-run"), Locked: s.flags.Bool("locked"), Force: s.flags.Bool("force"),
-		AcceptSigner: s.flags.Bool("accept-signer"), Ask: s.askConsent,
+		Scope: choice, DryRun: s.Flags.Bool("dry-run"), Locked: s.Flags.Bool("locked"), Force: s.Flags.Bool("force"),
+		AcceptSigner: s.Flags.Bool("accept-signer"), Ask: s.askConsent,
 	}
-	for _, name := range s.flags.StringSlice("allow") {
+	for _, name := range s.Flags.StringSlice("allow") {
 		capability, err := skill.ParseCapability(name)
 		if err != nil {
 			return fault.Usage("--allow: %w", err)
@@ -76,24 +62,24 @@ func (s *session) changeAndReport(operation func(*pkgmgr.Manager, pkgmgr.Options
 	if err := errors.Join(err, plan.Close()); err != nil {
 		return err
 	}
-	return errors.Join(s.emit(plan, func() { report(plan) }), plan.Unfinished())
+	return errors.Join(s.Emit(plan, func() { report(plan) }), plan.Unfinished())
 }
 
 func (s *session) warnOf(plan *pkgmgr.Plan) {
 	for _, warning := range plan.Warnings {
-		s.warn("%s", warning)
+		s.Warn("%s", warning)
 	}
 	s.warnOfSkipped(plan.Skipped)
 	for _, backup := range plan.Backups {
-		s.warn("moved %s to %s", fromHere(backup.From), fromHere(backup.To))
+		s.Warn("moved %s to %s", fromHere(backup.From), fromHere(backup.To))
 	}
 }
 
 func (s *session) warnOfSkipped(all []pkgmgr.Skipped) {
 	for _, skipped := range all {
-		s.warn("skipped %s (%s): %s", skipped.Name, skipped.Path, skipped.Reason)
+		s.Warn("skipped %s (%s): %s", skipped.Name, skipped.Path, skipped.Reason)
 		if skipped.Hint != "" {
-			s.note("hint: %s", skipped.Hint)
+			s.Note("hint: %s", skipped.Hint)
 		}
 	}
 }
@@ -103,28 +89,20 @@ func (s *session) askConsent(consents []pkgmgr.Consent) error {
 	const scriptsShown = 10
 	for _, consent := range consents {
 		if len(consent.Uses) > 0 || s.mayAsk() {
-			s.terminal.Err.Printf("%s %s:\n", term.Bold.Text(consent.Skill), consent.Reason)
+			s.Terminal.Err.Printf("%s %s:\n", term.Bold.Text(consent.Skill), consent.Reason)
 		}
 		for i, use := range consent.Uses {
 			if use.Capability == skill.Scripts && i == scriptsShown {
-				s.terminal.Err.Printf("  and %d more\n", len(consent.Uses)-i)
+				s.Terminal.Err.Printf("  and %d more\n", len(consent.Uses)-i)
 				break
 			}
-			s.terminal.Err.Printf("  %s  %s\n", term.Dim.Text(place(use.File, use.Line)), use.Detail)
+			s.Terminal.Err.Printf("  %s  %s\n", term.Dim.Text(place(use.File, use.Line)), use.Detail)
 		}
 	}
 	if s.mayAsk() {
-		if agreed, err := s.terminal.Confirm(s.ctx, "Do you agree?"); agreed || err != nil {
+		if agreed, err := s.Terminal.Confirm(s.Context, "Do you agree?"); agreed || err != nil {
 			return err
 		}
 	}
 	return pkgmgr.RefuseWithout(consents)
-}
-
-// place spells a spot in a file, whose line may be 0 for the whole of it.
-func place(file string, line int) string {
-	if line == 0 {
-		return file
-	}
-	return file + ":" + strconv.Itoa(line)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,29 +13,32 @@ import (
 // printPlan prints a line for each skill that changes, then the details, then
 // one line that sums up.
 func (s *session) printPlan(plan *pkgmgr.Plan) {
-	table := s.out.Table()
+	labels := map[pkgmgr.Action]struct {
+		sign  string
+		style term.Style
+	}{
+		pkgmgr.Added: {"+", term.Green}, pkgmgr.Updated: {"~", term.Yellow},
+		pkgmgr.Adopted: {"=", term.Cyan}, pkgmgr.Removed: {"-", term.Red},
+	}
+	table := s.Out.Table()
 	for _, change := range plan.Changes {
 		revision := change.Revision
 		if change.Previous != "" && revision != "" && change.Previous != revision {
-			revision = change.Previous + " → " + cmp.Or(revision, "folder")
+			revision = change.Previous + " → " + revision
 		}
-		switch change.Action {
-		case pkgmgr.Removed:
-			table.Row(term.Red.Text("- "+change.Name), revision)
-		case pkgmgr.Updated:
-			table.Row(append([]any{term.Yellow.Text("~ " + change.Name), revision}, standing(change.Skill)...)...)
-		case pkgmgr.Adopted:
-			table.Row(append([]any{term.Cyan.Text("= " + change.Name), revision}, standing(change.Skill)...)...)
-		case pkgmgr.Added:
-			table.Row(append([]any{term.Green.Text("+ " + change.Name), revision}, standing(change.Skill)...)...)
+		label := labels[change.Action]
+		cells := []any{label.style.Text(label.sign + " " + change.Name), revision}
+		if change.Action != pkgmgr.Removed {
+			cells = append(cells, standing(change.Skill)...)
 		}
+		table.Row(cells...)
 	}
 	table.Print()
 	for _, change := range plan.Changes {
 		s.printDetails(change)
 	}
 	for _, hook := range plan.HooksAdded {
-		s.out.Printf("  hook %s: %s\n", hook.Event, string(hook.Value))
+		s.Out.Printf("  hook %s: %s\n", hook.Event, string(hook.Value))
 	}
 	s.printSummary(plan)
 }
@@ -70,14 +72,14 @@ func (s *session) printDetails(change pkgmgr.Change) {
 		}
 	}
 	if len(parts) > 0 {
-		s.out.Printf("  %s: %s\n", change.Name, strings.Join(parts, "; "))
+		s.Out.Printf("  %s: %s\n", change.Name, strings.Join(parts, "; "))
 	}
 	if len(change.Extras) > 0 {
-		s.out.Printf("  %s: installs %s\n", change.Name, strings.Join(change.Extras, ", "))
+		s.Out.Printf("  %s: installs %s\n", change.Name, strings.Join(change.Extras, ", "))
 	}
 	if change.Upload != nil {
 		for _, line := range slices.Concat(change.Upload.Changes, change.Upload.Caveats) {
-			s.out.Printf("  %s: %s\n", change.Name, line)
+			s.Out.Printf("  %s: %s\n", change.Name, line)
 		}
 	}
 }
@@ -104,18 +106,18 @@ func (s *session) printSummary(plan *pkgmgr.Plan) {
 	folders := whereIs(plan.Scope)
 	switch sentence := strings.Join(clauses, ", "); {
 	case sentence != "" && len(byAction[pkgmgr.Removed]) == len(plan.Changes):
-		s.out.Printf("%s%s from %s\n", strings.ToUpper(sentence[:1]), sentence[1:], folders)
+		s.Out.Printf("%s%s from %s\n", strings.ToUpper(sentence[:1]), sentence[1:], folders)
 	case sentence != "":
-		s.out.Printf("%s%s in %s\n", strings.ToUpper(sentence[:1]), sentence[1:], folders)
+		s.Out.Printf("%s%s in %s\n", strings.ToUpper(sentence[:1]), sentence[1:], folders)
 	case len(plan.Edited) > 0 && plan.Applied:
-		s.out.Printf("Updated %s\n", strings.Join(plan.Edited, ", "))
+		s.Out.Printf("Updated %s\n", strings.Join(plan.Edited, ", "))
 	case len(plan.Edited) > 0:
-		s.out.Printf("Would update %s\n", strings.Join(plan.Edited, ", "))
+		s.Out.Printf("Would update %s\n", strings.Join(plan.Edited, ", "))
 	case len(plan.Held) == 0:
-		s.out.Printf("Nothing to do: %s in %s\n", count(plan.Unchanged, "skill"), folders)
+		s.Out.Printf("Nothing to do: %s in %s\n", count(plan.Unchanged, "skill"), folders)
 	}
 	if plan.Merged && plan.Applied {
-		s.out.Printf("Resolved the merge conflict; finish with `git add` and `git commit`\n")
+		s.Out.Printf("Resolved the merge conflict; finish with `git add` and `git commit`\n")
 	}
 	if plan.Scope.Kind == scope.ClaudeAI && plan.Applied {
 		s.printUploads(folders, byAction)
@@ -132,15 +134,15 @@ func whereIs(info pkgmgr.ScopeInfo) string {
 // printUploads says what is left to do by hand, since claude.ai has no API for it.
 func (s *session) printUploads(folder string, byAction map[pkgmgr.Action][]string) {
 	for _, name := range byAction[pkgmgr.Added] {
-		s.out.Printf("Upload %s\n", filepath.Join(folder, name+".zip"))
+		s.Out.Printf("Upload %s\n", filepath.Join(folder, name+".zip"))
 	}
 	for _, name := range byAction[pkgmgr.Updated] {
-		s.out.Printf("Upload %s again, replacing the old one\n", filepath.Join(folder, name+".zip"))
+		s.Out.Printf("Upload %s again, replacing the old one\n", filepath.Join(folder, name+".zip"))
 	}
 	if len(byAction[pkgmgr.Added])+len(byAction[pkgmgr.Updated]) > 0 {
-		s.out.Printf("Do that at claude.ai, under Customize > Skills, and switch each skill on there\n")
+		s.Out.Printf("Do that at claude.ai, under Customize > Skills, and switch each skill on there\n")
 	}
 	if removed := byAction[pkgmgr.Removed]; len(removed) > 0 {
-		s.out.Printf("Delete %s at claude.ai too, under Customize > Skills\n", strings.Join(removed, ", "))
+		s.Out.Printf("Delete %s at claude.ai too, under Customize > Skills\n", strings.Join(removed, ", "))
 	}
 }

@@ -1,90 +1,77 @@
-// Package cli is skillpm's command line: flags, questions, text and JSON. The
-// work itself is done by pkgmgr and the packages beneath it, which never print.
+// Package cli is skillpm's commands: their flags, questions and text. The work
+// itself is done by pkgmgr and the packages beneath it, which never print.
 //
-// Each command has a file with a function that returns its [command], and a
-// line in [commandTable]; cache.go is the shortest. A command is given a
-// [session], calls one operation, and hands the result to [session.emit]. It
-// returns errors rather than printing them: package fault gives each its exit
-// code and hint.
+// Each command has a file with a function that returns its [cmdline.Command],
+// and a line in [rootCommand]; cache.go is the shortest. A command is given a
+// [session], calls one operation, and emits the result.
 //
 // Commands are tested from the outside, by the scripts in testdata/script.
 package cli
 
 import (
-	"context"
-	"os"
-	"os/signal"
-	"syscall"
+	"slices"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/skillpm/skillpm/internal/buildinfo"
-	"github.com/skillpm/skillpm/internal/term"
+	"github.com/skillpm/skillpm/internal/cmdline"
 )
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
 	paceCollector(struct{}{})
-
-	// The first signal cancels the context, so that the command stops cleanly.
-	// That also removes the handler, so that a second ends the process.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
-
-	terminal := term.Open(os.Stdin, os.Stdout, os.Stderr)
-	s := &session{ctx: ctx, terminal: terminal, out: terminal.Out}
-	err := s.dispatch(os.Args[1:])
-	terminal.EndProgress()
-	if err == nil {
-		err = s.out.Err()
-	}
-	return s.finish(err)
+	return cmdline.Main(rootCommand())
 }
 
-func (s *session) dispatch(words []string) error {
-	if len(words) > 0 && words[0] == completeWord {
-		s.complete(words[1:])
-		return nil
-	}
-	call := sortWords(rootCommand(), words)
-	chosen := call.command
-	s.json = call.wantsJSON()
-	switch {
-	case chosen.run == nil && len(call.args) > 0:
-		return unknownCommand(chosen, call.args[0])
-	case call.help, len(words) == 0:
-		printHelp(s.out, chosen)
-		return nil
-	case call.version:
-		version := buildinfo.Version()
-		return s.emit(map[string]string{"version": version}, func() { s.out.Printf("skillpm %s\n", version) })
-	}
-	return s.invoke(call)
-}
+// rootCommand holds every command. Help, completion and docs/commands.md are
+// all made from it.
+func rootCommand() *cmdline.Command {
+	return cmdline.Link(&cmdline.Command{
+		Name:    "skillpm",
+		Summary: "A package manager for Agent Skills",
+		Examples: `# Add a skill from GitHub to this project
+skillpm install anthropics/skills --skill pdf
 
-// invoke parses the flags and runs the command.
-func (s *session) invoke(call invocation) error {
-	chosen := call.command
-	ordered, err := call.ordered()
-	if err != nil {
-		return err
-	}
-	if chosen.run == nil {
-		return chosen.misused("`%s` needs a command", chosen.path())
-	}
-	app := &cli.App{
-		Name:                      chosen.path(),
-		Flags:                     chosen.allFlags(),
-		HideHelp:                  true,
-		DisableSliceFlagSeparator: true, // a path may hold a comma
-		ExitErrHandler:            func(*cli.Context, error) {},
-		OnUsageError:              func(_ *cli.Context, err error, _ bool) error { return chosen.misused("%w", err) },
-		Action: func(flags *cli.Context) error {
-			s.command, s.flags, s.args = chosen, flags, call.args
-			s.quiet, s.verbose = flags.Bool("quiet"), flags.Bool("verbose")
-			return chosen.run(s)
+# Restore what skills.lock pins, in a fresh clone
+skillpm install
+
+# See a command's flags and examples
+skillpm publish --help
+
+# See which skillpm this is
+skillpm --version`,
+		Flags: cmdline.OutputFlags(),
+		Subcommands: slices.Concat(
+			under("Use skills",
+				installCommand(), removeCommand(), updateCommand(), listCommand(), outdatedCommand(), diffCommand()),
+			under("Find skills",
+				searchCommand(), infoCommand(), importCommand()),
+			under("Write and publish skills",
+				initCommand(), checkCommand(), evalCommand(), tuneCommand(), packCommand(), keygenCommand(), publishCommand(), yankCommand()),
+			under("Vet and approve skills",
+				verifyCommand(), auditCommand(), trustCommand(), promoteCommand()),
+			under("Set up",
+				doctorCommand(), mapCommand(), loginCommand(), logoutCommand(), cacheCommand(), completionCommand()),
+		),
+		Instead: map[string]string{
+			"ci":       "skillpm install --locked",
+			"export":   "skillpm install --scope claude-ai",
+			"find":     "skillpm search",
+			"lint":     "skillpm check",
+			"new":      "skillpm init",
+			"package":  "skillpm pack",
+			"push":     "skillpm publish",
+			"restore":  "skillpm install",
+			"serve":    "skillpm-registry serve",
+			"show":     "skillpm info",
+			"sync":     "skillpm install",
+			"test":     "skillpm eval",
+			"upgrade":  "skillpm update",
+			"validate": "skillpm check",
 		},
+	})
+}
+
+func under(heading string, commands ...*cmdline.Command) []*cmdline.Command {
+	for _, command := range commands {
+		command.Heading = heading
 	}
-	return app.RunContext(s.ctx, ordered)
+	return commands
 }

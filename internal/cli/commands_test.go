@@ -8,36 +8,26 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/skillpm/skillpm/internal/cmdline"
 )
 
-// runnable returns the commands at or under c that do something.
-func runnable(c *command) []*command {
-	if c.run != nil {
-		return []*command{c}
-	}
-	var found []*command
-	for _, child := range c.subcommands {
-		found = append(found, runnable(child)...)
-	}
-	return found
-}
-
 func TestEveryCommandIsDocumented(t *testing.T) {
-	for _, c := range runnable(rootCommand()) {
-		if c.summary == "" || strings.HasSuffix(c.summary, ".") {
-			t.Errorf("%s needs a summary with no full stop", c.path())
+	for _, c := range rootCommand().Runnable() {
+		if c.Summary == "" || strings.HasSuffix(c.Summary, ".") {
+			t.Errorf("%s needs a summary with no full stop", c.Path())
 		}
-		if len(c.examples) == 0 || c.json == "" {
-			t.Errorf("%s needs examples, and the shape of its JSON", c.path())
+		if c.Examples == "" || len(c.JSON) == 0 {
+			t.Errorf("%s needs examples, and the shape of its JSON", c.Path())
 		}
 		taken := map[string]bool{"h": true, "help": true}
-		for _, flag := range c.allFlags() {
-			if spelling, usage := describeFlag(flag); usage == "" || strings.HasSuffix(spelling, " VALUE") {
-				t.Errorf("%s %s needs a usage, which names any value in backquotes", c.path(), spelling)
+		for _, flag := range c.AllFlags() {
+			if spelling, usage := cmdline.Describe(flag); usage == "" || strings.HasSuffix(spelling, " VALUE") {
+				t.Errorf("%s %s needs a usage, which names any value in backquotes", c.Path(), spelling)
 			}
 			for _, name := range flag.Names() {
 				if taken[name] {
-					t.Errorf("%s has %s twice", c.path(), dashed(name))
+					t.Errorf("%s has the flag %s twice", c.Path(), name)
 				}
 				taken[name] = true
 			}
@@ -53,8 +43,7 @@ func checkInvocations(t *testing.T, line string) int {
 	invocations := regexp.MustCompile(`(?:^|[ (])skillpm ([^|&;<>)]*)`)
 	found := invocations.FindAllStringSubmatch(quoted.ReplaceAllString(line, "quoted"), -1)
 	for _, match := range found {
-		call := sortWords(rootCommand(), strings.Fields(match[1]))
-		if _, err := call.ordered(); call.command.run == nil || err != nil && !call.help {
+		if err := rootCommand().Check(strings.Fields(match[1])); err != nil {
 			t.Errorf("%s: %v", line, err)
 		}
 	}
@@ -63,10 +52,10 @@ func checkInvocations(t *testing.T, line string) int {
 
 func TestEveryExampleIsAValidCommandLine(t *testing.T) {
 	root := rootCommand()
-	for _, c := range append(runnable(root), root) {
-		for _, example := range c.examples {
-			if checkInvocations(t, example.line) == 0 || example.purpose == "" {
-				t.Errorf("%s: the example %q must run skillpm and say why", c.path(), example.line)
+	for _, c := range append(root.Runnable(), root) {
+		for example := range strings.SplitSeq(c.Examples, "\n\n") {
+			if purpose, line, _ := strings.Cut(example, "\n"); checkInvocations(t, line) == 0 || !strings.HasPrefix(purpose, "# ") {
+				t.Errorf("%s: the example %q must say what it is for, and run skillpm", c.Path(), example)
 			}
 		}
 	}
@@ -105,44 +94,42 @@ becomes an error that names the flag that answers it.
 | 3 | A check said no: an eval, a signature, a policy, integrity, missing consent, ~--locked~, or a change of yours in the way |
 | 130 | Interrupted |
 
-With ~--json~, stdout holds one document. A command that fails before it has a result prints
-~{"error": {"message", "hint", "exit_code"}}~. Every command has these flags:
+With ~--json~, stdout holds one document, in which a key with nothing to say may be left out. A command that fails
+before it has a result prints ~{"error": {"message", "hint", "exit_code"}}~. Every command has these flags:
 `
 
 func commandReference() string {
 	var page strings.Builder
 	cell := strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace
-	flagTable := func(c *command) {
-		if len(c.flags) > 0 {
+	flagTable := func(c *cmdline.Command) {
+		if len(c.Flags) > 0 {
 			page.WriteString("\n| Flag | Does |\n|---|---|\n")
 		}
-		for _, flag := range c.flags {
-			spelling, usage := describeFlag(flag)
+		for _, flag := range c.Flags {
+			spelling, usage := cmdline.Describe(flag)
 			fmt.Fprintf(&page, "| `%s` | %s |\n", spelling, cell(usage))
 		}
 	}
 
+	root, heading := rootCommand(), ""
 	page.WriteString(strings.ReplaceAll(referenceIntroduction, "~", "`"))
-	flagTable(&command{flags: outputFlags()})
-	for _, group := range commandTable() {
-		fmt.Fprintf(&page, "\n## %s\n", group.title)
-		parent := &command{name: "skillpm", subcommands: group.commands}
-		parent.adopt()
-		for _, c := range runnable(parent) {
-			fmt.Fprintf(&page, "\n### %s\n\n`%s`\n\n%s.", strings.TrimPrefix(c.path(), "skillpm "), c.usage(), c.summary)
-			for _, alias := range c.aliases {
-				fmt.Fprintf(&page, " Alias: `%s`.", alias)
+	flagTable(root)
+	for _, verb := range root.Subcommands {
+		if verb.Heading != heading {
+			heading = verb.Heading
+			fmt.Fprintf(&page, "\n## %s\n", heading)
+		}
+		for _, c := range verb.Runnable() {
+			fmt.Fprintf(&page, "\n### %s\n\n`%s`\n\n%s.", strings.TrimPrefix(c.Path(), "skillpm "), c.Usage(), c.Summary)
+			if len(c.Aliases) > 0 {
+				fmt.Fprintf(&page, " Alias: `%s`.", strings.Join(c.Aliases, "`, `"))
 			}
 			page.WriteString("\n")
-			if c.details != "" {
-				fmt.Fprintf(&page, "\n%s\n", strings.TrimSpace(c.details))
+			if c.Details != "" {
+				fmt.Fprintf(&page, "\n%s\n", c.Details)
 			}
 			flagTable(c)
-			page.WriteString("\n```sh\n")
-			for _, example := range c.examples {
-				fmt.Fprintf(&page, "# %s\n%s\n", example.purpose, example.line)
-			}
-			fmt.Fprintf(&page, "```\n\nJSON: `%s`\n", strings.Join(strings.Fields(c.json), " "))
+			fmt.Fprintf(&page, "\n```sh\n%s\n```\n\nJSON: `%s`\n", strings.ReplaceAll(c.Examples, "\n\n", "\n"), c.Shape())
 		}
 	}
 	return page.String()

@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/suggest"
 	"github.com/skillpm/skillpm/internal/term"
 )
 
@@ -26,32 +28,40 @@ func shellScripts() map[string]string {
 
 func shellNames() []string { return slices.Sorted(maps.Keys(shellScripts())) }
 
-func completionCommand() *command {
-	return &command{
-		name:    "completion",
-		args:    "SHELL",
-		summary: "Print a script that makes a shell complete skillpm's commands",
-		details: "It completes commands, flags, their values and the names of installed skills.",
-		json:    "{shell, script}",
-		examples: []example{
-			{`eval "$(skillpm completion bash)"`, "In ~/.bashrc"},
-			{"source <(skillpm completion zsh)", "In ~/.zshrc, after compinit"},
-			{"skillpm completion fish | source", "In ~/.config/fish/config.fish"},
-			{"skillpm completion powershell | Out-String | Invoke-Expression", "In $PROFILE"},
-		},
-		run: runCompletion,
+func completionCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "completion",
+		Args:    "SHELL",
+		Summary: "Print a script that makes a shell complete skillpm's commands",
+		Details: "It completes commands, flags, their values and the names of installed skills.",
+		JSON:    []any{completionResult{}},
+		Examples: `# In ~/.bashrc
+eval "$(skillpm completion bash)"
+
+# In ~/.zshrc, after compinit
+source <(skillpm completion zsh)
+
+# In ~/.config/fish/config.fish
+skillpm completion fish | source
+
+# In $PROFILE
+skillpm completion powershell | Out-String | Invoke-Expression`,
+		Complete: func(*cmdline.Session) ([]string, error) { return shellNames(), nil },
+		Run:      action(runCompletion),
 	}
 }
 
+type completionResult struct {
+	Shell  string `json:"shell"`
+	Script string `json:"script"`
+}
+
 func runCompletion(s *session) error {
-	shell := s.args[0]
+	shell := s.Args[0]
 	script, ok := shellScripts()[shell]
 	if !ok {
-		return fault.Usage("there is no completion for %q", shell).Hint("use %s", oneOf(shellNames()))
+		return fault.Usage("there is no completion for %q", shell).Hint("%s", suggest.Hint(shell, shellNames()))
 	}
-	result := struct {
-		Shell  string `json:"shell"`
-		Script string `json:"script"`
-	}{shell, script}
-	return s.emit(result, func() { s.out.Printf("%s", term.Plain.Lines(script)) })
+	result := completionResult{shell, script}
+	return s.Emit(result, func() { s.Out.Printf("%s", term.Plain.Lines(script)) })
 }

@@ -3,24 +3,31 @@ package cli
 import (
 	"strings"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/pkgmgr"
 )
 
-func diffCommand() *command {
-	return &command{
-		name:    "diff",
-		args:    "NAME [SOURCE]",
-		summary: "Show your edits to a skill, or what another version changes",
-		details: "SOURCE may also be just a version, a range, `latest`, or a git `#REF`.",
-		json:    "{files: [{path, status, patch}]}",
-		examples: []example{
-			{"skillpm diff meeting-notes", "See what you have changed"},
-			{"skillpm diff meeting-notes 2.0.0", "Review a version before you take it"},
-		},
-		flags: withScope(offlineFlag(), policyFlag()),
-		run:   runDiff,
+func diffCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "diff",
+		Args:    "NAME [SOURCE]",
+		Summary: "Show your edits to a skill, or what another version changes",
+		Details: "SOURCE may also be just a version, a range, `latest`, or a git `#REF`.",
+		JSON:    []any{diffResult{}},
+		Examples: `# See what you have changed
+skillpm diff meeting-notes
+
+# Review a version before you take it
+skillpm diff meeting-notes 2.0.0`,
+		Flags:    withScope(offlineFlag(), policyFlag()),
+		Complete: lockedNames,
+		Run:      action(runDiff),
 	}
+}
+
+type diffResult struct {
+	Files []pkgmgr.FileDiff `json:"files"`
 }
 
 func runDiff(s *session) error {
@@ -28,24 +35,22 @@ func runDiff(s *session) error {
 	if err != nil {
 		return err
 	}
-	diffs, err := manager.Diff(s.ctx, choice, s.args[0], s.arg(1, ""))
+	diffs, err := manager.Diff(s.Context, choice, s.Args[0], s.Arg(1, ""))
 	if err != nil {
 		return err
 	}
-	result := struct {
-		Files []pkgmgr.FileDiff `json:"files"`
-	}{diffs}
-	return s.emit(result, func() {
+	result := diffResult{diffs}
+	return s.Emit(result, func() {
 		if len(diffs) == 0 {
-			s.note("No differences")
+			s.Note("No differences")
 		}
 		styles := map[byte]term.Style{'+': term.Green, '-': term.Red, '@': term.Cyan}
 		for _, diff := range diffs {
 			if diff.Patch == "" {
-				s.out.Printf("%s\n", term.Bold.Text(diff.Path+": "+diff.Status+" (not shown)"))
+				s.Out.Printf("%s\n", term.Bold.Text(diff.Path+": "+diff.Status+" (not shown)"))
 			}
 			for line := range strings.Lines(diff.Patch) {
-				s.out.Printf("%s\n", styles[line[0]].Lines(strings.TrimSuffix(line, "\n")))
+				s.Out.Printf("%s\n", styles[line[0]].Lines(strings.TrimSuffix(line, "\n")))
 			}
 		}
 	})

@@ -4,92 +4,95 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"github.com/skillpm/skillpm/eval"
 	"github.com/skillpm/skillpm/eval/report"
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/pkgmgr"
 )
 
-func evalCommand() *command {
-	return &command{
-		name:    "eval",
-		args:    "[DIR]",
-		summary: "Test that a skill triggers when it should, and only then",
-		details: `Puts each trigger case to a model, and lets the majority of runs decide. The
+func evalCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "eval",
+		Args:    "[DIR]",
+		Summary: "Test that a skill triggers when it should, and only then",
+		Details: `Puts each trigger case to a model, and lets the majority of runs decide. The
 model sees the skill's name and description; no tool that it calls is run. The
 cases are skill-creator's, by default in evals/trigger-eval.json.
 
 It exits 3 if too few cases pass for publish, and 1 if a query got no verdict.`,
-		json: "{skill_name, description, results: [{query, should_trigger, trigger_rate, triggers, runs, pass}], not_scored, summary, judge, usage}; with --installed, {skills, clashes, name_only, untested, usage}",
-		flags: slices.Concat(judgeFlags(), trialFlags(), []cli.Flag{
+		JSON: []any{pkgmgr.Evaluation{}, pkgmgr.InstalledEvaluation{}, pkgmgr.Suggestion{}},
+		Flags: slices.Concat(judgeFlags(), trialFlags(), []cli.Flag{
 			thresholdFlag(),
 			&cli.BoolFlag{Name: "suggest", Usage: "have the model draft cases for a skill that has none"},
 			&cli.BoolFlag{Name: "installed", Usage: "test the installed skills together, and see which takes another's queries"},
-			choice("scope", "the `SCOPE` for --installed", "project, with your personal skills", "project", "personal"),
-			&cli.BoolFlag{Name: "global", Aliases: []string{"g"}, Usage: "short for --scope personal"},
+			cmdline.Choice(&cli.StringFlag{Name: "scope", Usage: "the `SCOPE` for --installed", DefaultText: "project, with your personal skills"}, "project", "personal"),
+			globalFlag(),
 		}),
-		examples: []example{
-			{"skillpm eval meeting-notes", "Run a skill's cases"},
-			{"skillpm eval --judge api --report evals.xml", "Run them in CI, with ANTHROPIC_API_KEY set"},
-			{"skillpm eval --installed", "See whether this project's skills get in each other's way"},
-		},
-		run: runEval,
+		Examples: `# Run a skill's cases
+skillpm eval meeting-notes
+
+# Run them in CI, with ANTHROPIC_API_KEY set
+skillpm eval --judge api --report evals.xml
+
+# See whether this project's skills get in each other's way
+skillpm eval --installed`,
+		Run: action(runEval),
 	}
 }
 
 func runEval(s *session) error {
+	if s.Flags.Bool("installed") {
+		return evalInstalled(s)
+	}
+	if s.namesScope() {
+		return s.Misused("a scope goes only with --installed")
+	}
 	manager, err := s.manager()
 	if err != nil {
 		return err
-	}
-	if s.flags.Bool("installed") {
-		return evalInstalled(s, manager)
-	}
-	if s.flags.IsSet("scope") || s.flags.IsSet("global") {
-		return s.command.misused("a scope goes only with --installed")
 	}
 	path, err := s.skillPath()
 	if err != nil {
 		return err
 	}
-	if s.flags.Bool("suggest") {
+	if s.Flags.Bool("suggest") {
 		return suggestCases(s, manager, path)
 	}
-	result, err := manager.Eval(s.ctx, path, s.evalOptions())
+	result, err := manager.Eval(s.Context, path, s.evalOptions())
 	if err != nil {
 		return err
 	}
-	s.debug("Read the cases from %s", result.CasesFile)
-	err = s.emit(result, func() {
+	s.Debug("Read the cases from %s", result.CasesFile)
+	err = s.Emit(result, func() {
 		if result.Exempt {
-			s.out.Printf("The model is never offered %s, so it needs no trigger cases\n", result.Skill)
+			s.Out.Printf("The model is never offered %s, so it needs no trigger cases\n", result.Skill)
 			return
 		}
-		printCases(s.out, result.Report, true)
-		printScore(s.out, result.Report)
-		s.out.Printf("Judged by %s\n%s\n", result.Judge, describeCost(result.Cost))
+		printCases(s.Out, result.Report, true)
+		printScore(s.Out, result.Report)
+		s.Out.Printf("Judged by %s\n%s\n", result.Judge, describeCost(result.Cost))
 	})
 	return cmp.Or(err, s.writeReport(report.Run{Reports: []eval.Report{result.Report}, Cost: result.Cost}), result.Err())
 }
 
 func suggestCases(s *session, manager *pkgmgr.Manager, path string) error {
-	suggestion, err := manager.SuggestCases(s.ctx, path, s.evalOptions())
+	suggestion, err := manager.SuggestCases(s.Context, path, s.evalOptions())
 	if err != nil {
 		return err
 	}
-	return s.emit(suggestion, func() {
-		table := s.out.Table()
-		table.Fit = true
+	return s.Emit(suggestion, func() {
+		table := s.Out.Table()
+		table.Overflow = term.Cut
 		for _, c := range suggestion.Cases {
 			table.Row(c.Expectation(), oneLine(c.Query))
 		}
 		table.Print()
-		s.out.Printf("Wrote %s to %s; read them before you rely on them\n%s\n",
+		s.Out.Printf("Wrote %s to %s; read them before you rely on them\n%s\n",
 			count(len(suggestion.Cases), eval.ModelLabelled+" case"), fromHere(suggestion.File), describeCost(suggestion.Cost))
 	})
 }
@@ -97,14 +100,10 @@ func suggestCases(s *session, manager *pkgmgr.Manager, path string) error {
 // printCases prints a line for each case, or only for those that failed.
 func printCases(out *term.Printer, r eval.Report, all bool) {
 	table := out.Table()
-	table.Fit = true
+	table.Overflow = term.Cut
 	for _, result := range r.Results {
-		mark := term.Red.Text("FAIL")
-		if result.Pass {
-			mark = term.Green.Text("pass")
-		}
 		if all || !result.Pass {
-			table.Row(mark, fmt.Sprintf("%d/%d", result.Triggers, result.Runs), result.Expectation(), oneLine(result.Query))
+			table.Row(mark(result.Pass), fmt.Sprintf("%d/%d", result.Triggers, result.Runs), result.Expectation(), oneLine(result.Query))
 		}
 		for _, hint := range result.Hints() {
 			table.Row("", "", "", term.Dim.Text("↳ "+hint))
@@ -141,5 +140,3 @@ func describeCost(cost eval.Cost) string {
 	}
 	return text
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -10,10 +10,10 @@ import (
 func (s *session) evalGate(manager *pkgmgr.Manager) pkgmgr.EvalGate {
 	var run report.Run
 	return manager.RunEvals(s.evalOptions(), func(e pkgmgr.Evaluation) error {
-		if !s.quiet {
-			printCases(s.terminal.Err, e.Report, s.verbose)
-			printScore(s.terminal.Err, e.Report)
-			s.note("%s", describeCost(e.Cost))
+		if !s.Quiet {
+			printCases(s.Terminal.Err, e.Report, s.Verbose)
+			printScore(s.Terminal.Err, e.Report)
+			s.Note("%s", describeCost(e.Cost))
 		}
 		run.Reports = append(run.Reports, e.Report)
 		run.Cost.Add(e.Cost)

@@ -5,43 +5,60 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/pkgmgr"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
 )
 
-// outputFlags are the flags that every command has.
-func outputFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.BoolFlag{Name: "json", Usage: "print the result, or the error, as JSON"},
-		&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print only warnings and errors"},
-		&cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "say more about each step"},
-	}
-}
-
-// withScope adds the flags that choose a scope; [session.scopeChoice] reads them.
+// withScope adds the flags that choose a scope; [session.inScope] reads them.
 func withScope(flags ...cli.Flag) []cli.Flag {
 	return append(flags,
-		choice("scope", "the `SCOPE` to work on", "project", "project", "personal", "claude-ai"),
-		&cli.BoolFlag{Name: "global", Aliases: []string{"g"}, Usage: "short for --scope personal"},
+		cmdline.Choice(&cli.StringFlag{Name: "scope", Usage: "the `SCOPE` to work on", DefaultText: "project"}, "project", "personal", "claude-ai"),
+		globalFlag(),
 		&cli.StringFlag{Name: "dir", Usage: "the `DIR` of the claude-ai scope", DefaultText: scope.DefaultExportDir},
 	)
 }
 
-// scopeChoice returns the name of the scope that the flags chose, and --dir.
-func (s *session) scopeChoice() (name, dir string, err error) {
-	name, dir = s.flags.String("scope"), s.flags.String("dir")
-	switch global := s.flags.Bool("global"); {
-	case global && name != "" && name != "personal":
-		return "", "", fault.Usage("-g means --scope personal, but --scope is %s", name).Hint("leave one out")
+func globalFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "global", Aliases: []string{"g"}, Usage: "short for --scope personal"}
+}
+
+// namesScope reports whether any flag of [withScope] was given.
+func (s *session) namesScope() bool {
+	return slices.ContainsFunc([]string{"scope", "global", "dir"}, s.Flags.IsSet)
+}
+
+// inScope returns the Manager, and the scope that the flags chose.
+func (s *session) inScope() (*pkgmgr.Manager, scope.Choice, error) {
+	choice := scope.Choice{Kind: scope.Kind(s.Flags.String("scope")), Dir: s.Flags.String("dir")}
+	switch global := s.Flags.Bool("global"); {
+	case global && choice.Kind != "" && choice.Kind != scope.Personal:
+		return nil, choice, exclusive("-g", "--scope "+string(choice.Kind))
 	case global:
-		name = "personal"
-	case name == "":
-		name = "project"
+		choice.Kind = scope.Personal
+	case choice.Kind == "":
+		choice.Kind = scope.Project
 	}
-	if dir != "" && name != "claude-ai" {
-		return "", "", fault.Usage("--dir is the folder of the claude-ai scope").Hint("add --scope claude-ai, or leave --dir out")
+	if choice.Dir != "" && choice.Kind != scope.ClaudeAI {
+		return nil, choice, fault.Usage("--dir is the folder of the claude-ai scope").Hint("add --scope claude-ai, or leave --dir out")
 	}
-	return name, dir, nil
+	manager, err := s.manager()
+	return manager, choice, err
+}
+
+// lockedNames completes an argument with the skills of the chosen scope.
+func lockedNames(s *cmdline.Session) ([]string, error) {
+	manager, choice, err := (&session{Session: s}).inScope()
+	if err != nil {
+		return nil, err
+	}
+	return manager.LockedNames(choice)
+}
+
+// exclusive is the error for two things on a command line that rule each other out.
+func exclusive(one, other string) error {
+	return fault.Usage("%s and %s cannot go together", one, other).Hint("leave one out")
 }
 
 // policyFlag and offlineFlag reach the Manager through [session.manager].
@@ -62,48 +79,4 @@ func skillFlag() cli.Flag {
 // to name what it is for.
 func yesFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "ask nothing; consent still needs --allow or --accept-signer"}
-}
-
-// A choiceFlag is a string flag whose value is one of a few words, which help
-// lists and the shell completes.
-type choiceFlag struct {
-	*cli.StringFlag
-	choices []string
-}
-
-func choice(name, usage, fallback string, choices ...string) cli.Flag {
-	flag := &cli.StringFlag{Name: name, Usage: usage, DefaultText: fallback, Action: func(_ *cli.Context, value string) error {
-		if slices.Contains(choices, value) {
-			return nil
-		}
-		return fault.Usage("--%s cannot be %q", name, value).Hint("%s", didYouMean(value, choices, "use "+oneOf(choices)))
-	}}
-	return &choiceFlag{flag, choices}
-}
-
-func findFlag(flags []cli.Flag, name string) cli.Flag {
-	for _, flag := range flags {
-		if slices.Contains(flag.Names(), name) {
-			return flag
-		}
-	}
-	return nil
-}
-
-func takesValue(flag cli.Flag) bool {
-	described, ok := flag.(cli.DocGenerationFlag)
-	return ok && described.TakesValue()
-}
-
-func repeats(flag cli.Flag) bool {
-	list, ok := flag.(cli.DocGenerationSliceFlag)
-	return ok && list.IsSliceFlag()
-}
-
-// dashed spells a flag's name as it is typed.
-func dashed(name string) string {
-	if len(name) == 1 {
-		return "-" + name
-	}
-	return "--" + name
 }

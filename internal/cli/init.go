@@ -4,21 +4,25 @@ import (
 	"path/filepath"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/skillpm/skillpm/internal/cmdline"
+	"github.com/skillpm/skillpm/pkgmgr"
 )
 
-func initCommand() *command {
-	return &command{
-		name:    "init",
-		args:    "NAME",
-		summary: "Start a new skill",
-		details: "Makes the folder NAME, with a SKILL.md, a skillpm.yaml and trigger cases to fill\nin. NAME may be a path, whose last part names the skill.",
-		json:    "{name, dir, files}",
-		flags:   []cli.Flag{&cli.StringFlag{Name: "description", Usage: "the `TEXT` that says what the skill does and when to use it"}},
-		examples: []example{
-			{"skillpm init meeting-notes", "Start a skill in ./meeting-notes"},
-			{"skillpm init .claude/skills/deploy", "Start one that this project loads at once"},
-		},
-		run: runInit,
+func initCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "init",
+		Args:    "NAME",
+		Summary: "Start a new skill",
+		Details: "Makes the folder NAME, with a SKILL.md, a skillpm.yaml and trigger cases to fill\nin. NAME may be a path, whose last part names the skill.",
+		JSON:    []any{pkgmgr.NewSkill{}},
+		Flags:   []cli.Flag{&cli.StringFlag{Name: "description", Usage: "the `TEXT` that says what the skill does and when to use it"}},
+		Examples: `# Start a skill in ./meeting-notes
+skillpm init meeting-notes
+
+# Start one that this project loads at once
+skillpm init .claude/skills/deploy`,
+		Run: action(runInit),
 	}
 }
 
@@ -27,14 +31,14 @@ func runInit(s *session) error {
 	if err != nil {
 		return err
 	}
-	made, err := manager.Init(s.args[0], s.flags.String("description"))
+	made, err := manager.Init(s.Args[0], s.Flags.String("description"))
 	if err != nil {
 		return err
 	}
-	return s.emit(made, func() {
+	return s.Emit(made, func() {
 		for _, file := range made.Files {
-			s.out.Printf("+ %s\n", filepath.Join(s.args[0], file))
+			s.Out.Printf("+ %s\n", filepath.Join(s.Args[0], file))
 		}
-		s.out.Printf("Write the description and the cases, then run `skillpm eval %s`\n", s.args[0])
+		s.Out.Printf("Write the description and the cases, then run `skillpm eval %s`\n", s.Args[0])
 	})
 }

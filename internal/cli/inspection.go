@@ -27,13 +27,13 @@ func (f factSheet) add(label string, style term.Style, values ...string) {
 
 // printInspection is the report of info and verify.
 func (s *session) printInspection(i *pkgmgr.Inspection) {
-	s.out.Printf("%s\n", term.Bold.Text(strings.TrimSpace(i.Name+" "+i.Version)))
+	s.Out.Printf("%s\n", term.Bold.Text(strings.TrimSpace(i.Name+" "+i.Version)))
 	if i.Description != "" {
-		s.out.Printf("%s\n", strings.Join(strings.Fields(i.Description), " "))
+		s.Out.Printf("%s\n", oneLine(i.Description))
 	}
-	s.out.Printf("\n")
+	s.Out.Printf("\n")
 
-	sheet := factSheet{s.out.Table()}
+	sheet := factSheet{s.Out.Table()}
 	sheet.add("Source", term.Plain, joinFacts(" at ", i.Source, i.Commit))
 	sheet.add("Digest", term.Plain, i.Manifest)
 	sheet.add("Content", term.Plain, fmt.Sprintf("%s (%s, %s)", i.Content, count(len(i.Files), "file"), byteSize(i.Size)))
@@ -42,9 +42,9 @@ func (s *session) printInspection(i *pkgmgr.Inspection) {
 		sheet.add("Built from", term.Plain, describeOrigin(release))
 		sheet.add("Built by", term.Plain, release.Builder)
 		sheet.add("CI attests", term.Plain, joinFacts(" at ", i.Workflow.Repository, i.Workflow.Commit), i.Workflow.Run)
-		sheet.add("Evals", term.Plain, describeEvals(release.Evals, s.verbose)...)
+		sheet.add("Evals", term.Plain, describeEvals(release.Evals, s.Verbose)...)
 	}
-	sheet.add("Can", term.Plain, describeUses(i.Uses, s.verbose)...)
+	sheet.add("Can", term.Plain, s.describeUses(i.Uses)...)
 	var needs []string
 	for _, need := range i.Dependencies {
 		needs = append(needs, cmp.Or(need.Repository, need.Name)+" "+need.Range)
@@ -59,7 +59,7 @@ func (s *session) printInspection(i *pkgmgr.Inspection) {
 	default:
 		sheet.add("Policy", term.Plain, "none applies")
 	}
-	if s.verbose {
+	if s.Verbose {
 		sheet.add("Files", term.Plain, i.Files...)
 	}
 	sheet.Print()
@@ -118,14 +118,11 @@ func describeEvals(evals signing.Evals, withCases bool) []string {
 			labelled++
 		}
 		if withCases {
-			verdict, wish := "FAIL", "should not"
-			if trial.Passed() {
-				verdict = "pass"
-			}
+			wish := "should not"
 			if trial.ShouldTrigger {
 				wish = "should trigger"
 			}
-			lines = append(lines, fmt.Sprintf("%s  %d/%d  %-14s  %s", verdict, trial.Triggers, trial.Runs, wish, trial.Query))
+			lines = append(lines, fmt.Sprintf("%s  %d/%d  %-14s  %s", mark(trial.Passed()), trial.Triggers, trial.Runs, wish, trial.Query))
 		}
 	}
 	if labelled > 0 {
@@ -135,23 +132,17 @@ func describeEvals(evals signing.Evals, withCases bool) []string {
 }
 
 // describeUses gives each capability a line, with the first places that use it.
-func describeUses(uses []skill.Use, all bool) []string {
-	const shown = 3
+func (s *session) describeUses(uses []skill.Use) []string {
 	var lines []string
 	for _, capability := range skill.Capabilities() {
 		var places []string
 		for _, use := range uses {
-			if use.Capability == capability && use.Line > 0 {
-				places = append(places, fmt.Sprintf("%s:%d", use.File, use.Line))
-			} else if use.Capability == capability {
-				places = append(places, use.File)
+			if use.Capability == capability {
+				places = append(places, place(use.File, use.Line))
 			}
 		}
-		if places = slices.Compact(places); len(places) > shown && !all {
-			places = append(places[:shown], fmt.Sprintf("and %d more", len(places)-shown))
-		}
 		if len(places) > 0 {
-			lines = append(lines, fmt.Sprintf("%s (%s)", capability, strings.Join(places, ", ")))
+			lines = append(lines, fmt.Sprintf("%s (%s)", capability, s.few(slices.Compact(places))))
 		}
 	}
 	if lines == nil {

@@ -3,24 +3,28 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/pkgmgr"
 )
 
-func listCommand() *command {
-	return &command{
-		name:    "list",
-		aliases: []string{"ls"},
-		summary: "Show the skills in a scope",
-		details: "It reads the lock and sends no request. `skillpm verify` checks the files themselves.",
-		json:    "{scope, skills: [{name, version, revision, source, content, signer, verified_as, capabilities, dependencies, direct, description, installed}], unmanaged, left_over}",
-		examples: []example{
-			{"skillpm list", "Show this project's skills"},
-			{"skillpm list --tree", "See which skill brings in which"},
-			{"skillpm list -g", "Show your personal skills"},
-		},
-		flags: withScope(&cli.BoolFlag{Name: "tree", Usage: "show dependencies under the skills that need them"}),
-		run:   runList,
+func listCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "list",
+		Aliases: []string{"ls"},
+		Summary: "Show the skills in a scope",
+		Details: "It reads the lock and sends no request. `skillpm verify` checks the files themselves.",
+		JSON:    []any{pkgmgr.Listing{}},
+		Examples: `# Show this project's skills
+skillpm list
+
+# See which skill brings in which
+skillpm list --tree
+
+# Show your personal skills
+skillpm list -g`,
+		Flags: withScope(&cli.BoolFlag{Name: "tree", Usage: "show dependencies under the skills that need them"}),
+		Run:   action(runList),
 	}
 }
 
@@ -29,20 +33,20 @@ func runList(s *session) error {
 	if err != nil {
 		return err
 	}
-	listing, err := manager.List(s.ctx, choice)
+	listing, err := manager.List(s.Context, choice)
 	if err != nil {
 		return err
 	}
-	return s.emit(listing, func() {
+	return s.Emit(listing, func() {
 		if len(listing.Skills)+len(listing.Unmanaged)+len(listing.LeftOver) == 0 {
-			s.note("No skills yet. Add one with `skillpm install SOURCE`.")
+			s.Note("No skills yet; add one with `skillpm install SOURCE`")
 		}
-		view := listView{table: s.out.Table(), byName: map[string]pkgmgr.Listed{}, shown: map[string]bool{}}
+		view := listView{table: s.Out.Table(), byName: map[string]pkgmgr.Listed{}, shown: map[string]bool{}}
 		for _, row := range listing.Skills {
 			view.byName[row.Name] = row
 		}
 		for _, row := range listing.Skills {
-			if !s.flags.Bool("tree") {
+			if !s.Flags.Bool("tree") {
 				view.row("", row)
 			} else if row.Direct {
 				view.tree("", "", row)
@@ -50,10 +54,10 @@ func runList(s *session) error {
 		}
 		view.table.Print()
 		for _, name := range listing.LeftOver {
-			s.out.Printf("%s\n", term.Yellow.Text("left over from an earlier lock: "+name))
+			s.Out.Printf("%s\n", term.Yellow.Text("left over from an earlier lock: "+name))
 		}
 		for _, name := range listing.Unmanaged {
-			s.out.Printf("%s\n", term.Dim.Text("not managed: "+name))
+			s.Out.Printf("%s\n", term.Dim.Text("not managed: "+name))
 		}
 	})
 }

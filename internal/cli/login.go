@@ -2,36 +2,38 @@ package cli
 
 import (
 	"io"
-	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/pkgmgr"
 )
 
 // maxPassword is far above the few kilobytes of a cloud registry's token.
 const maxPassword = 64 << 10
 
-func loginCommand() *command {
-	return &command{
-		name:    "login",
-		args:    "HOST",
-		summary: "Save your credentials for a registry",
-		details: `The registry checks them first. They are kept where docker and oras keep
+func loginCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "login",
+		Args:    "HOST",
+		Summary: "Save your credentials for a registry",
+		Details: `The registry checks them first. They are kept where docker and oras keep
 theirs, so logging in with any of the three serves the others.`,
-		json: "{host, username, config_file}",
-		examples: []example{
-			{"skillpm login ghcr.io", "Be asked for a name and a token"},
-			{`echo "$TOKEN" | skillpm login ghcr.io -u ci --password-stdin`, "Log in from a script"},
-		},
-		flags: []cli.Flag{
+		JSON: []any{pkgmgr.Login{}},
+		Examples: `# Be asked for a name and a token
+skillpm login ghcr.io
+
+# Log in from a script
+echo "$TOKEN" | skillpm login ghcr.io -u ci --password-stdin`,
+		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "username", Aliases: []string{"u"}, Usage: "log in as `NAME`"},
 			&cli.BoolFlag{Name: "password-stdin", Usage: "read the password or token from standard input"},
 		},
-		run: runLogin,
+		Run: action(runLogin),
 	}
 }
 
@@ -44,30 +46,30 @@ func runLogin(s *session) error {
 	if err != nil {
 		return err
 	}
-	login, err := manager.Login(s.ctx, s.args[0], username, password)
+	login, err := manager.Login(s.Context, s.Args[0], username, password)
 	if err != nil {
 		return err
 	}
-	s.debug("Saved through %s", login.ConfigFile)
-	return s.emit(login, func() { s.out.Printf("Logged in to %s as %s\n", login.Host, login.Username) })
+	s.Debug("Saved through %s", login.ConfigFile)
+	return s.Emit(login, func() { s.Out.Printf("Logged in to %s as %s\n", login.Host, login.Username) })
 }
 
 func (s *session) loginDetails() (username, password string, err error) {
-	username = s.flags.String("username")
-	if s.flags.Bool("password-stdin") {
-		if err := s.require("username"); err != nil {
-			return "", "", err
+	username = s.Flags.String("username")
+	if !s.Terminal.Interactive() {
+		if username == "" || !s.Flags.Bool("password-stdin") {
+			return "", "", fault.Usage("there is no terminal to ask for a name and a password on").Hint("pass -u NAME and --password-stdin")
 		}
-		password, err = readPassword(os.Stdin)
+		password, err = readPassword(s.Terminal.In)
 		return username, password, err
 	}
-	const hint = "pass -u NAME and --password-stdin"
+	// A person types, even under --password-stdin, where a plain read would echo the secret.
 	if username == "" {
-		if username, err = s.ask("Name:", hint); err != nil {
+		if username, err = s.Terminal.Ask(s.Context, "Name:"); err != nil {
 			return "", "", err
 		}
 	}
-	password, err = s.password("Password or token:", hint)
+	password, err = s.Terminal.Password(s.Context, "Password or token:")
 	return username, password, err
 }
 
@@ -82,15 +84,16 @@ func readPassword(input io.Reader) (string, error) {
 	return strings.Trim(string(data), "\r\n"), err
 }
 
-func logoutCommand() *command {
-	return &command{
-		name:     "logout",
-		args:     "HOST",
-		summary:  "Delete your credentials for a registry",
-		details:  "docker and oras share them, and are logged out too.",
-		json:     "{host, removed}",
-		examples: []example{{"skillpm logout ghcr.io", "Forget the token"}},
-		run:      runLogout,
+func logoutCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "logout",
+		Args:    "HOST",
+		Summary: "Delete your credentials for a registry",
+		Details: "docker and oras share them, and are logged out too.",
+		JSON:    []any{pkgmgr.Logout{}},
+		Examples: `# Forget the token
+skillpm logout ghcr.io`,
+		Run: action(runLogout),
 	}
 }
 
@@ -99,15 +102,15 @@ func runLogout(s *session) error {
 	if err != nil {
 		return err
 	}
-	logout, err := manager.Logout(s.ctx, s.args[0])
+	logout, err := manager.Logout(s.Context, s.Args[0])
 	if err != nil {
 		return err
 	}
-	return s.emit(logout, func() {
+	return s.Emit(logout, func() {
 		if logout.Removed {
-			s.out.Printf("Logged out of %s\n", logout.Host)
+			s.Out.Printf("Logged out of %s\n", logout.Host)
 		} else {
-			s.out.Printf("Not logged in to %s\n", logout.Host)
+			s.Out.Printf("Not logged in to %s\n", logout.Host)
 		}
 	})
 }

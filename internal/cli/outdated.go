@@ -1,21 +1,27 @@
 package cli
 
 import (
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/pkgmgr"
 )
 
-func outdatedCommand() *command {
-	return &command{
-		name:    "outdated",
-		summary: "Show which skills have newer versions",
-		details: "WANTED is what `update` would take, and LATEST what `update --latest` would.\n" +
+func outdatedCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "outdated",
+		Summary: "Show which skills have newer versions",
+		Details: "WANTED is what `update` would take, and LATEST what `update --latest` would.\n" +
 			"Both say \"gone\" for a skill that its source has dropped or moved.",
-		json:     "{skills: [{name, current, wanted, latest, yanked, yank_reason}]}",
-		examples: []example{{"skillpm outdated", "Ask each source what it has now"}},
-		flags:    withScope(policyFlag()),
-		run:      runOutdated,
+		JSON: []any{outdatedResult{}},
+		Examples: `# Ask each source what it has now
+skillpm outdated`,
+		Flags: withScope(policyFlag()),
+		Run:   action(runOutdated),
 	}
+}
+
+type outdatedResult struct {
+	Skills []pkgmgr.Outdated `json:"skills"`
 }
 
 func runOutdated(s *session) error {
@@ -23,19 +29,17 @@ func runOutdated(s *session) error {
 	if err != nil {
 		return err
 	}
-	behind, err := manager.Outdated(s.ctx, choice)
+	behind, err := manager.Outdated(s.Context, choice)
 	if err != nil {
 		return err
 	}
-	result := struct {
-		Skills []pkgmgr.Outdated `json:"skills"`
-	}{behind}
-	return s.emit(result, func() {
+	result := outdatedResult{behind}
+	return s.Emit(result, func() {
 		if len(behind) == 0 {
-			s.out.Printf("Everything is up to date\n")
+			s.Out.Printf("Everything is up to date\n")
 			return
 		}
-		table := s.out.Table("SKILL", "CURRENT", "WANTED", "LATEST")
+		table := s.Out.Table("SKILL", "CURRENT", "WANTED", "LATEST")
 		for _, row := range behind {
 			var yanked string
 			if row.Yanked {

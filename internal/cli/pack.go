@@ -3,28 +3,32 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/pkgmgr"
 )
 
-func packCommand() *command {
-	return &command{
-		name:    "pack",
-		args:    "[DIR]",
-		summary: "Check a skill and write its .skill archive",
-		details: `The same files always give the same bytes. A skill that seems to hold a secret
+func packCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "pack",
+		Args:    "[DIR]",
+		Summary: "Check a skill and write its .skill archive",
+		Details: `The same files always give the same bytes. A skill that seems to hold a secret
 is refused. With --key or --keyless, a signature is written beside the archive
 as FILE.sigstore.json, where verify and install look for it.`,
-		json: "{name, version, description, dependencies, content, capabilities, file, bundle, digest, size, files, left_out, warnings}",
-		examples: []example{
-			{"skillpm pack skills/notes", "Write notes-VERSION.skill here"},
-			{"skillpm pack -v", "Also list what went in and what was left out"},
-			{"skillpm pack --version 1.2.0 --key release.key -o dist/", "Write a signed archive into dist"},
-		},
-		flags: append([]cli.Flag{
+		JSON: []any{pkgmgr.Packed{}},
+		Examples: `# Write notes-VERSION.skill here
+skillpm pack skills/notes
+
+# Also list what went in and what was left out
+skillpm pack -v
+
+# Write a signed archive into dist
+skillpm pack --version 1.2.0 --key release.key -o dist/`,
+		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "out", Aliases: []string{"o"}, Usage: "write to `FILE`, or into a folder"},
 			versionFlag(),
 		}, signingFlags()...),
-		run: runPack,
+		Run: action(runPack),
 	}
 }
 
@@ -37,29 +41,29 @@ func runPack(s *session) error {
 	if err != nil {
 		return err
 	}
-	options := pkgmgr.PackOptions{Output: s.flags.String("out"), Version: s.flags.String("version")}
-	if s.flags.IsSet("key") || s.flags.Bool("keyless") {
+	options := pkgmgr.PackOptions{Output: s.Flags.String("out"), Version: s.Flags.String("version")}
+	if s.Flags.IsSet("key") || s.Flags.Bool("keyless") {
 		if options.Credential, err = s.credential(); err != nil {
 			return err
 		}
 	}
-	packed, err := manager.Pack(s.ctx, s.arg(0, "."), options)
+	packed, err := manager.Pack(s.Context, s.Arg(0, "."), options)
 	if err != nil {
 		return err
 	}
 	for _, warning := range packed.Warnings {
-		s.warn("%s", warning)
+		s.Warn("%s", warning)
 	}
 	for _, file := range packed.Files {
-		s.debug("packed %s", file)
+		s.Debug("packed %s", file)
 	}
 	for _, omission := range packed.LeftOut {
-		s.debug("left out %s (%s)", omission.Path, omission.Reason)
+		s.Debug("left out %s (%s)", omission.Path, omission.Reason)
 	}
-	return s.emit(packed, func() {
-		s.out.Printf("Packed %s %s into %s (%s, %s)\n", packed.Name, packed.Version, packed.File, count(len(packed.Files), "file"), byteSize(packed.Size))
+	return s.Emit(packed, func() {
+		s.Out.Printf("Packed %s %s into %s (%s, %s)\n", packed.Name, packed.Version, packed.File, count(len(packed.Files), "file"), byteSize(packed.Size))
 		if packed.Bundle != "" {
-			s.out.Printf("Signed it in %s\n", packed.Bundle)
+			s.Out.Printf("Signed it in %s\n", packed.Bundle)
 		}
 	})
 }

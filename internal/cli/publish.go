@@ -2,54 +2,58 @@ package cli
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
+	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/pkgmgr"
+	"github.com/skillpm/skillpm/skill"
 )
 
-func publishCommand() *command {
-	return &command{
-		name:    "publish",
-		args:    "[DIR…]",
-		summary: "Check, evaluate, sign and push skills to a registry",
-		details: `DIR is a skill or a folder of skills, by default this one. They go in
-dependency order, and those that the registry has already are skipped. A
+func publishCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "publish",
+		Args:    "[DIR…]",
+		Summary: "Check, evaluate, sign and push skills to a registry",
+		Details: `DIR is a skill or a folder of skills, by default this one. They go in
+dependency order, and those that the registry already has are skipped. A
 published version never changes: other content under it is refused. Nothing is
 pushed unless every skill passes.`,
-		json: "{applied, skills: [{name, version, source, content, unchanged, manifest, signer, provenance, evals, warnings}]}",
-		examples: []example{
-			{"skillpm publish --to ghcr.io/acme/skills", "Publish every skill here, signed with your default key"},
-			{"skillpm publish skills/notes --to ghcr.io/acme/skills --version 1.2.0 --keyless", "Publish from CI, signed as the workflow"},
-			{`skillpm publish --to ghcr.io/acme/skills --dry-run --skip-evals "a trial"`, "See what would be published"},
-		},
-		flags: slices.Concat([]cli.Flag{
+		JSON: []any{pkgmgr.Publication{}},
+		Examples: `# Publish every skill here, signed with your default key
+skillpm publish --to ghcr.io/acme/skills
+
+# Publish from CI, signed as the workflow
+skillpm publish skills/notes --to ghcr.io/acme/skills --version 1.2.0 --keyless
+
+# See what would be published
+skillpm publish --to ghcr.io/acme/skills --dry-run --skip-evals "a trial"`,
+		Flags: slices.Concat([]cli.Flag{
 			toFlag(),
 			versionFlag(),
 			&cli.BoolFlag{Name: "dry-run", Usage: "do everything short of signing and pushing"},
 			&cli.StringFlag{Name: "skip-evals", Usage: "run no evals, and sign the `REASON` instead"},
 			thresholdFlag(),
 		}, signingFlags(), judgeFlags()),
-		run: runPublish,
+		Run: action(runPublish),
 	}
 }
 
 func toFlag() cli.Flag {
-	return &cli.StringFlag{Name: "to", Usage: "push to the registry at `HOST/NAMESPACE`"}
+	return &cli.StringFlag{Name: "to", Required: true, Usage: "push to `HOST/NAMESPACE`, such as ghcr.io/acme/skills"}
 }
 
 func runPublish(s *session) error {
-	if err := s.require("to"); err != nil {
-		return err
-	}
 	manager, err := s.manager()
 	if err != nil {
 		return err
 	}
-	options := pkgmgr.PublishOptions{To: s.flags.String("to"), Version: s.flags.String("version"), DryRun: s.flags.Bool("dry-run")}
+	options := pkgmgr.PublishOptions{To: s.Flags.String("to"), Version: s.Flags.String("version"), DryRun: s.Flags.Bool("dry-run")}
 	if options.Gate, err = s.publishGate(manager); err != nil {
 		return err
 	}
@@ -58,11 +62,11 @@ func runPublish(s *session) error {
 			return err
 		}
 	}
-	dirs := s.args
+	dirs := s.Args
 	if len(dirs) == 0 {
 		dirs = []string{"."}
 	}
-	publication, err := manager.Publish(s.ctx, dirs, options)
+	publication, err := manager.Publish(s.Context, dirs, options)
 	if err != nil {
 		return err
 	}
@@ -71,28 +75,31 @@ func runPublish(s *session) error {
 			continue
 		}
 		for _, warning := range published.Warnings {
-			s.warn("%s: %s", published.Name, warning)
+			s.Warn("%s: %s", published.Name, warning)
 		}
 		if published.Provenance.Dirty {
-			s.warn("%s has changes that are not committed, and its signature says so", published.Name)
+			s.Warn("%s has changes that are not committed, and its signature says so", published.Name)
 		}
 	}
-	return s.emit(publication, func() { s.printPublication(publication) })
+	return s.Emit(publication, func() { s.printPublication(publication) })
 }
 
 func (s *session) publishGate(manager *pkgmgr.Manager) (pkgmgr.EvalGate, error) {
-	if !s.flags.IsSet("skip-evals") {
+	if !s.Flags.IsSet("skip-evals") {
 		return s.evalGate(manager), nil
 	}
-	reason := strings.TrimSpace(s.flags.String("skip-evals"))
-	if reason == "" || strings.HasPrefix(reason, "--") {
-		return nil, s.command.misused("--skip-evals needs a reason, which is signed and shown to those who install")
+	reason := strings.TrimSpace(s.Flags.String("skip-evals"))
+	// In "--skip-evals skills/notes" the reason was forgotten. To go on would
+	// publish every skill here, for good.
+	if reason == "" || len(s.Args) == 0 && (pkgmgr.IsPackage(reason) || filepath.Base(reason) == skill.DocumentFile) {
+		return nil, fault.Usage("--skip-evals needs a reason, not %q", reason).
+			Hint(`it is signed and shown to those who install, as in --skip-evals "no model in CI"`)
 	}
 	return pkgmgr.SkipEvals(reason), nil
 }
 
 func (s *session) printPublication(publication *pkgmgr.Publication) {
-	table, fresh := s.out.Table(), 0
+	table, fresh := s.Out.Table(), 0
 	for _, published := range publication.Skills {
 		if published.Unchanged {
 			table.Row(term.Dim.Text("= "+published.Name), published.Version, term.Dim.Text("unchanged"))
@@ -109,10 +116,10 @@ func (s *session) printPublication(publication *pkgmgr.Publication) {
 	namespace := path.Dir(publication.Skills[0].Repository)
 	switch {
 	case fresh == 0:
-		s.out.Printf("Nothing new to publish to %s\n", namespace)
+		s.Out.Printf("Nothing new to publish to %s\n", namespace)
 	case !publication.Applied:
-		s.out.Printf("Would publish %s to %s\n", count(fresh, "skill"), namespace)
+		s.Out.Printf("Would publish %s to %s\n", count(fresh, "skill"), namespace)
 	default:
-		s.out.Printf("Published %s to %s\n", count(fresh, "skill"), namespace)
+		s.Out.Printf("Published %s to %s\n", count(fresh, "skill"), namespace)
 	}
 }

@@ -84,8 +84,9 @@ func worldOf(ts *testscript.TestScript) *world { return ts.Value(worldKey{}).(*w
 // name, and is enforced as a real command's is.
 func scriptCommand(usage string, run func(ts *testscript.TestScript, args []string)) {
 	name, wanted, _ := strings.Cut(usage, " ")
+	least, most := len(strings.Fields(wanted))-strings.Count(wanted, "["), len(strings.Fields(wanted))
 	scriptCommands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
-		if negated || (&command{args: wanted}).checkCount(args) != nil {
+		if negated || len(args) < least || len(args) > most && !strings.Contains(wanted, "…") {
 			ts.Fatalf("usage: %s", usage)
 		}
 		run(ts, args)

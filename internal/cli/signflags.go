@@ -22,12 +22,7 @@ func signingFlags() []cli.Flag {
 	}
 }
 
-// verifyingFlags name signers to trust for one command; [session.trustedSigners]
-// reads them.
-func verifyingFlags() []cli.Flag {
-	return append(signerFlags(), trustedRootFlag())
-}
-
+// signerFlags name signers to trust; [session.namedSigners] reads them.
 func signerFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "key", Usage: "trust the public key in `FILE`"},
@@ -48,13 +43,13 @@ func (s *session) sigstoreManager() (*pkgmgr.Manager, error) {
 		return nil, err
 	}
 	for flag, setting := range map[string]*string{"trusted-root": &manager.Config.TrustedRoot, "signing-config": &manager.Config.SigningConfig} {
-		path := s.flags.String(flag)
+		path := s.Flags.String(flag)
 		if path == "" {
 			continue
 		}
 		// It is read only if needed, but a mistyped path should not wait for that.
 		if _, err := os.Stat(path); err != nil {
-			return nil, fault.New("--%s: %w", flag, err)
+			return nil, fault.New("--%s: %w", flag, err).Hint("check the path")
 		}
 		if *setting, err = filepath.Abs(path); err != nil {
 			return nil, err
@@ -66,13 +61,11 @@ func (s *session) sigstoreManager() (*pkgmgr.Manager, error) {
 // credential returns what signingFlags chose. Call it before any long work: it
 // may ask for a password, and fails if there is nothing to sign with.
 func (s *session) credential() (signing.Credential, error) {
-	path, keyless := s.flags.String("key"), s.flags.Bool("keyless")
+	path, keyless := s.Flags.String("key"), s.Flags.Bool("keyless")
 	switch {
-	case keyless && s.flags.IsSet("key"):
-		return nil, fault.Usage("--key and --keyless are two ways to sign").Hint("leave one out")
-	case s.flags.IsSet("key") && path == "":
-		return nil, s.command.misused("--key is empty")
-	case s.flags.IsSet("signing-config") && !keyless:
+	case keyless && path != "":
+		return nil, exclusive("--key", "--keyless")
+	case s.Flags.IsSet("signing-config") && !keyless:
 		return nil, fault.Usage("--signing-config is for keyless signing").Hint("add --keyless, or leave it out")
 	}
 	manager, err := s.sigstoreManager()
@@ -81,10 +74,10 @@ func (s *session) credential() (signing.Credential, error) {
 	}
 	var browser *signing.Browser
 	var ask signing.AskPassword
-	if s.terminal.Interactive() {
-		browser = &signing.Browser{In: s.terminal.In, Out: os.Stderr}
+	if s.Terminal.Interactive() {
+		browser = &signing.Browser{In: s.Terminal.In, Out: os.Stderr}
 		ask = func(name string) ([]byte, error) {
-			password, err := s.password("Password for "+name+":", "set "+signing.PasswordVariable)
+			password, err := s.Terminal.Password(s.Context, "Password for "+name+":")
 			return []byte(password), err
 		}
 	}
@@ -102,32 +95,28 @@ func credentialOrError(credential signing.Credential, err error) (signing.Creden
 	return credential, nil
 }
 
-// trustedSigners returns those whom verifyingFlags name, for
-// [pkgmgr.Manager.LoadChecks], and gives the Manager --trusted-root.
-func (s *session) trustedSigners() ([]policy.NamedSigner, error) {
-	if _, err := s.sigstoreManager(); err != nil {
-		return nil, err
+// verifier returns the Manager, and the signers whom this one command trusts.
+func (s *session) verifier() (*pkgmgr.Manager, []policy.NamedSigner, error) {
+	manager, err := s.sigstoreManager()
+	if err != nil {
+		return nil, nil, err
 	}
-	return s.namedSigners("")
+	trusted, err := s.namedSigners("")
+	return manager, trusted, err
 }
 
 // namedSigners reads signerFlags. If name is "", each signer has its default.
 func (s *session) namedSigners(name string) ([]policy.NamedSigner, error) {
 	var specs []policy.SignerSpec
-	for _, flag := range []string{"key", "identity", "issuer"} {
-		if s.flags.IsSet(flag) && s.flags.String(flag) == "" {
-			return nil, s.command.misused("--%s is empty", flag)
-		}
+	if s.Flags.IsSet("key") {
+		specs = append(specs, policy.SignerSpec{Name: name, Key: s.Flags.String("key")})
 	}
-	if s.flags.IsSet("key") {
-		specs = append(specs, policy.SignerSpec{Name: name, Key: s.flags.String("key")})
-	}
-	if s.flags.IsSet("identity") != s.flags.IsSet("issuer") {
+	if s.Flags.IsSet("identity") != s.Flags.IsSet("issuer") {
 		return nil, fault.Usage("--identity and --issuer go together").
 			Hint("the issuer of GitHub Actions is https://token.actions.githubusercontent.com")
 	}
-	if s.flags.IsSet("identity") {
-		specs = append(specs, policy.SignerSpec{Name: name, Issuer: s.flags.String("issuer"), Identity: s.flags.String("identity")})
+	if s.Flags.IsSet("identity") {
+		specs = append(specs, policy.SignerSpec{Name: name, Issuer: s.Flags.String("issuer"), Identity: s.Flags.String("identity")})
 	}
 	signers := make([]policy.NamedSigner, len(specs))
 	for i, spec := range specs {

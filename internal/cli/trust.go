@@ -6,67 +6,77 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/suggest"
 	"github.com/skillpm/skillpm/pkgmgr/config"
 	"github.com/skillpm/skillpm/signing/policy"
 )
 
-func trustCommand() *command {
-	return &command{
-		name:    "trust",
-		summary: "Say whose signatures you believe",
-		details: `A skill is called verified when a signer whom you trust for its source signed it.
+func trustCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "trust",
+		Summary: "Say whose signatures you believe",
+		Details: `A skill is called verified when a signer whom you trust for its source signed it.
 Trusting a signer restricts nothing; only a policy does.`,
-		subcommands: []*command{
+		Subcommands: []*cmdline.Command{
 			{
-				name:    "add",
-				args:    "PATTERN",
-				summary: "Trust a signer for the sources that match a pattern",
-				details: `In PATTERN, * is any text between two slashes and ** is any number of parts.
+				Name:    "add",
+				Args:    "PATTERN",
+				Summary: "Trust a signer for the sources that match a pattern",
+				Details: `In PATTERN, * is any text between two slashes and ** is any number of parts.
 Quote it, or the shell may expand it. The key is copied, so its file may move.`,
-				json:  "{name, source, key | issuer, identity, file, added}",
-				flags: append(signerFlags(), &cli.StringFlag{Name: "name", Usage: "call the signer `NAME`, not by the key file's name or the identity"}),
-				examples: []example{
-					{"skillpm trust add 'ghcr.io/acme/skills/**' --key acme-release.pub", "Trust a publisher's key"},
-					{"skillpm trust add 'ghcr.io/acme/**' --identity ci@acme.com --issuer https://accounts.google.com", "Trust a keyless signer"},
-				},
-				run: runTrustAdd,
+				JSON:  []any{trustAddResult{}},
+				Flags: append(signerFlags(), &cli.StringFlag{Name: "name", Usage: "call the signer `NAME`, not by the key file's name or the identity"}),
+				Examples: `# Trust a publisher's key
+skillpm trust add 'ghcr.io/acme/skills/**' --key acme-release.pub
+
+# Trust a keyless signer
+skillpm trust add 'ghcr.io/acme/**' --identity ci@acme.com --issuer https://accounts.google.com`,
+				Run: action(runTrustAdd),
 			},
 			{
-				name:     "list",
-				summary:  "List the trusted signers, and the file that names each",
-				json:     "{signers: [{name, source, key | issuer, identity, file}]}",
-				flags:    []cli.Flag{policyFlag()},
-				examples: []example{{"skillpm trust list", "See who is trusted, and which file says so"}},
-				run:      runTrustList,
+				Name:    "list",
+				Summary: "List the trusted signers, and the file that names each",
+				JSON:    []any{trustListResult{}},
+				Flags:   []cli.Flag{policyFlag()},
+				Examples: `# See who is trusted, and which file says so
+skillpm trust list`,
+				Run: action(runTrustList),
 			},
 			{
-				name:    "remove",
-				args:    "NAME|PATTERN",
-				summary: "Stop trusting a signer, or everyone for one pattern",
-				json:    "{removed: [{name, source, key | issuer, identity, file}]}",
-				flags:   []cli.Flag{&cli.StringFlag{Name: "source", Usage: "remove the signer for this `PATTERN` only"}},
-				examples: []example{
-					{"skillpm trust remove acme-release", "Stop trusting a signer for any source"},
-					{"skillpm trust remove 'ghcr.io/acme/skills/**'", "Remove every signer of that pattern"},
-				},
-				run: runTrustRemove,
+				Name:    "remove",
+				Args:    "NAME|PATTERN",
+				Summary: "Stop trusting a signer, or everyone for one pattern",
+				JSON:    []any{trustRemoveResult{}},
+				Flags:   []cli.Flag{&cli.StringFlag{Name: "source", Usage: "remove the signer for this `PATTERN` only"}},
+				Examples: `# Stop trusting a signer for any source
+skillpm trust remove acme-release
+
+# Remove every signer of that pattern
+skillpm trust remove 'ghcr.io/acme/skills/**'`,
+				Run: action(runTrustRemove),
 			},
 		},
 	}
 }
 
+type trustAddResult struct {
+	policy.TrustedSigner
+	Added bool `json:"added"`
+}
+
 func runTrustAdd(s *session) error {
-	source, err := policy.ParsePattern(s.args[0])
+	source, err := policy.ParsePattern(s.Args[0])
 	if err != nil {
 		return fault.Usage("%w", err)
 	}
-	signers, err := s.namedSigners(s.flags.String("name"))
+	signers, err := s.namedSigners(s.Flags.String("name"))
 	if err != nil {
 		return err
 	}
 	if len(signers) != 1 {
-		return s.command.misused("`%s` needs one signer: --key, or --identity with --issuer", s.command.path())
+		return s.Misused("`skillpm trust add` needs one signer: --key, or --identity with --issuer")
 	}
 	dir, err := config.Dir()
 	if err != nil {
@@ -77,20 +87,21 @@ func runTrustAdd(s *session) error {
 	if err != nil {
 		return err
 	}
-	result := struct {
-		policy.TrustedSigner
-		Added bool `json:"added"`
-	}{policy.TrustedSigner{NamedSigner: signers[0], Source: source, File: string(file)}, added}
-	return s.emit(result, func() {
+	result := trustAddResult{policy.TrustedSigner{NamedSigner: signers[0], Source: source, File: string(file)}, added}
+	return s.Emit(result, func() {
 		verb := "Trusting"
 		if !added {
 			verb = "Already trusting"
 		}
-		s.out.Printf("%s %s for %s: %s\n", verb, result.Name, source, result.Signer)
+		s.Out.Printf("%s %s for %s: %s\n", verb, result.Name, source, result.Signer)
 		if !strings.Contains(string(source), "*") && source != policy.Local {
-			s.note("That is one source alone; %s/** is also everything under it.", source)
+			s.Note("That is one source alone; %s/** is also everything under it", source)
 		}
 	})
+}
+
+type trustListResult struct {
+	Signers []policy.TrustedSigner `json:"signers"`
 }
 
 func runTrustList(s *session) error {
@@ -102,15 +113,13 @@ func runTrustList(s *session) error {
 	if err != nil {
 		return err
 	}
-	result := struct {
-		Signers []policy.TrustedSigner `json:"signers"`
-	}{append([]policy.TrustedSigner{}, checks.Trust.Signers()...)}
-	return s.emit(result, func() {
+	result := trustListResult{append([]policy.TrustedSigner{}, checks.Trust.Signers()...)}
+	return s.Emit(result, func() {
 		if len(result.Signers) == 0 {
-			s.out.Printf("No signer is trusted yet. Name one with `skillpm trust add`.\n")
+			s.Note("No signer is trusted yet; name one with `skillpm trust add`")
 			return
 		}
-		table := s.out.Table("NAME", "SOURCE", "SIGNER", "FROM")
+		table := s.Out.Table("NAME", "SOURCE", "SIGNER", "FROM")
 		for _, signer := range result.Signers {
 			table.Row(signer.Name, signer.Source, signer.Signer, signer.File)
 		}
@@ -118,13 +127,17 @@ func runTrustList(s *session) error {
 	})
 }
 
+type trustRemoveResult struct {
+	Removed []policy.TrustedSigner `json:"removed"`
+}
+
 func runTrustRemove(s *session) error {
-	word := s.args[0]
+	word := s.Args[0]
 	pattern, _ := policy.ParsePattern(word) // a name need not be a pattern
 	var only policy.Pattern
-	if s.flags.IsSet("source") {
+	if s.Flags.IsSet("source") {
 		var err error
-		if only, err = policy.ParsePattern(s.flags.String("source")); err != nil {
+		if only, err = policy.ParsePattern(s.Flags.String("source")); err != nil {
 			return fault.Usage("%w", err)
 		}
 	}
@@ -158,16 +171,14 @@ func runTrustRemove(s *session) error {
 		for _, signer := range remaining {
 			names = append(names, signer.Name, string(signer.Source))
 		}
-		return fault.New("no trusted signer or pattern matches %q", word).Hint("%s", didYouMean(word, names, "see `skillpm trust list`"))
+		return fault.New("no trusted signer or pattern matches %q", word).Hint("%s", suggest.Hint(word, slices.Compact(slices.Sorted(slices.Values(names)))))
 	case still >= 0:
-		s.warn("%s is still trusted for %s by %s", remaining[still].Name, remaining[still].Source, remaining[still].File)
+		s.Warn("%s is still trusted for %s by %s", remaining[still].Name, remaining[still].Source, remaining[still].File)
 	}
-	result := struct {
-		Removed []policy.TrustedSigner `json:"removed"`
-	}{removed}
-	return s.emit(result, func() {
+	result := trustRemoveResult{removed}
+	return s.Emit(result, func() {
 		for _, signer := range removed {
-			s.out.Printf("Removed %s for %s\n", signer.Name, signer.Source)
+			s.Out.Printf("Removed %s for %s\n", signer.Name, signer.Source)
 		}
 	})
 }

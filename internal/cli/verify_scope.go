@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/skillpm/skillpm/internal/term"
@@ -9,43 +10,37 @@ import (
 
 // verifyScope is `verify` with no source.
 func (s *session) verifyScope() error {
-	manager, choice, err := s.inScope()
+	_, choice, err := s.inScope()
 	if err != nil {
 		return err
 	}
-	trusted, err := s.trustedSigners()
+	manager, trusted, err := s.verifier()
 	if err != nil {
 		return err
 	}
-	report, err := manager.VerifyScope(s.ctx, choice, trusted...)
+	report, err := manager.VerifyScope(s.Context, choice, trusted...)
 	if err != nil {
 		return err
 	}
-	if err := s.emit(report, func() { s.printVerdicts(report) }); err != nil {
-		return err
-	}
-	return report.Err()
+	return cmp.Or(s.Emit(report, func() { s.printVerdicts(report) }), report.Err())
 }
 
 func (s *session) printVerdicts(report *pkgmgr.ScopeReport) {
-	table := s.out.Table()
+	table := s.Out.Table()
 	for _, verdict := range report.Skills {
-		mark, cells := term.Green.Text("ok"), standing(verdict.Skill)
-		if len(verdict.Problems) > 0 {
-			mark = term.Red.Text("FAIL")
-		}
+		cells := standing(verdict.Skill)
 		if verdict.Unmanaged {
 			cells[0] = term.Dim.Text("not managed")
 		}
-		table.Row(append(append([]any{mark, verdict.Name, verdict.Revision}, cells...), term.Dim.Text(strings.Join(verdict.Notes, "; ")))...)
+		table.Row(append(append([]any{mark(len(verdict.Problems) == 0), verdict.Name, verdict.Revision}, cells...), term.Dim.Text(strings.Join(verdict.Notes, "; ")))...)
 	}
 	table.Print()
 	for _, verdict := range report.Skills {
 		for _, problem := range verdict.Problems {
-			s.out.Printf("  %s: %s\n", verdict.Name, problem)
+			s.Out.Printf("  %s: %s\n", verdict.Name, problem)
 		}
 	}
 	if report.OK {
-		s.out.Printf("Checked %s in %s\n", count(len(report.Skills), "skill"), whereIs(report.Scope))
+		s.Out.Printf("Checked %s in %s\n", count(len(report.Skills), "skill"), whereIs(report.Scope))
 	}
 }

@@ -3,27 +3,29 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/pkgmgr"
 )
 
-func yankCommand() *command {
-	return &command{
-		name:    "yank",
-		args:    "SOURCE@VERSION",
-		summary: "Withdraw a published version",
-		details: `Nothing is deleted. Installs and updates pass the version over, and a lock that
+func yankCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "yank",
+		Args:    "SOURCE@VERSION",
+		Summary: "Withdraw a published version",
+		Details: `Nothing is deleted. Installs and updates pass the version over, and a lock that
 pins it still restores. A yank is signed, and counts if the release's signer or
 a trusted one made it.`,
-		json: "{source, version, yanked, reason, unchanged}",
-		examples: []example{
-			{`skillpm yank ghcr.io/acme/skills/notes@1.2.0 --reason "drops action items"`, "Withdraw a version"},
-			{"skillpm yank ghcr.io/acme/skills/notes@1.2.0 --undo", "Bring it back"},
-		},
-		flags: append([]cli.Flag{
+		JSON: []any{pkgmgr.Yanking{}},
+		Examples: `# Withdraw a version
+skillpm yank ghcr.io/acme/skills/notes@1.2.0 --reason "drops action items"
+
+# Bring it back
+skillpm yank ghcr.io/acme/skills/notes@1.2.0 --undo`,
+		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "reason", Usage: "tell those who have the version why, in `TEXT`"},
 			&cli.BoolFlag{Name: "undo", Usage: "bring the version back"},
 		}, signingFlags()...),
-		run: runYank,
+		Run: action(runYank),
 	}
 }
 
@@ -32,25 +34,25 @@ func runYank(s *session) error {
 	if err != nil {
 		return err
 	}
-	options := pkgmgr.YankOptions{Reason: s.flags.String("reason"), Undo: s.flags.Bool("undo")}
+	options := pkgmgr.YankOptions{Reason: s.Flags.String("reason"), Undo: s.Flags.Bool("undo")}
 	if options.Credential, err = s.credential(); err != nil {
 		return err
 	}
-	result, err := manager.Yank(s.ctx, s.args[0], options)
+	result, err := manager.Yank(s.Context, s.Args[0], options)
 	if err != nil {
 		return err
 	}
-	return s.emit(result, func() {
+	return s.Emit(result, func() {
 		release := result.Repository + "@" + result.Version
 		switch {
 		case result.Yanked && !result.Unchanged:
-			s.out.Printf("Yanked %s\n", release)
+			s.Out.Printf("Yanked %s\n", release)
 		case result.Yanked:
-			s.out.Printf("%s is yanked already\n", release)
+			s.Out.Printf("%s is already yanked\n", release)
 		case !result.Unchanged:
-			s.out.Printf("Brought back %s\n", release)
+			s.Out.Printf("Brought back %s\n", release)
 		default:
-			s.out.Printf("%s is not yanked\n", release)
+			s.Out.Printf("%s is not yanked\n", release)
 		}
 	})
 }

@@ -16,10 +16,13 @@ type Option struct {
 	Name, Description string
 }
 
+// CanPick reports whether someone is there, at a terminal that can draw a picker.
+func (t *Terminal) CanPick() bool { return t.Interactive() && t.status != nil }
+
 // Pick lets the user search the options and tick some. It returns their indexes
 // in order, at least one, or [context.Canceled] if the user backs out.
 func (t *Terminal) Pick(ctx context.Context, question string, options []Option) ([]int, error) {
-	if !t.Interactive() || t.status == nil {
+	if !t.CanPick() {
 		return nil, ErrNotInteractive
 	}
 	defer t.status.suspend()()
@@ -183,7 +186,7 @@ func (p *picker) View() tea.View {
 	lines := []string{p.paint(Bold, p.question), search}
 	nameWidth := 0
 	for _, option := range p.options {
-		nameWidth = min(max(nameWidth, Width(option.Name)), p.width/2)
+		nameWidth = min(max(nameWidth, cells(option.Name)), p.width/2)
 	}
 	for row := p.top; row < p.top+p.rows(); row++ {
 		lines = append(lines, p.row(row, nameWidth))
@@ -192,11 +195,11 @@ func (p *picker) View() tea.View {
 	lines = append(lines, p.description()...)
 	lines = append(lines, p.paint(Dim, "↑↓ move  space tick  ctrl+a tick all  enter accept  esc cancel"))
 	for i, line := range lines {
-		lines[i] = Truncate(line, p.width)
+		lines[i] = truncate(line, p.width)
 	}
 	view := tea.NewView(strings.Join(lines, "\n"))
 	// An input method draws the syllable that is being typed at the real cursor.
-	view.Cursor = tea.NewCursor(min(Width(search), p.width-1), 1)
+	view.Cursor = tea.NewCursor(min(cells(search), p.width-1), 1)
 	return view
 }
 
@@ -212,8 +215,8 @@ func (p *picker) row(row, nameWidth int) string {
 	if row == p.cursor {
 		pointer, style = "> ", Cyan
 	}
-	name := Truncate(p.options[index].Name, nameWidth)
-	gap := strings.Repeat(" ", nameWidth-Width(name)+columnGap)
+	name := truncate(p.options[index].Name, nameWidth)
+	gap := strings.Repeat(" ", nameWidth-cells(name)+columnGap)
 	return p.paint(style, pointer+box+name) + gap + p.paint(Dim, p.options[index].Description)
 }
 

@@ -100,7 +100,7 @@ func (s *statusLine) draw() {
 		line += fmt.Sprintf(" [%s] %d/%d", bar, done, total)
 	}
 	line += " " + Dim.paint(Escape(s.step.Subject), s.color)
-	fmt.Fprint(s.writer, beginFrame+Truncate(" "+line, s.columns())+endFrame)
+	fmt.Fprint(s.writer, beginFrame+truncate(" "+line, s.columns())+endFrame)
 	s.frames++
 	s.timer.Reset(frameInterval)
 }

@@ -10,7 +10,7 @@ import (
 	xterm "golang.org/x/term"
 )
 
-// ErrNotInteractive is the answer to any question asked off a terminal.
+// ErrNotInteractive is the result of asking for text or a choice off a terminal.
 var ErrNotInteractive = errors.New("there is no terminal to ask on")
 
 // Ask asks for one line of text.
@@ -27,10 +27,11 @@ func (t *Terminal) Ask(ctx context.Context, question string) (string, error) {
 	return strings.TrimSpace(answer), err
 }
 
-// Confirm asks a question to which the answer is no unless the user says yes.
+// Confirm asks a question to which the answer is no unless the user says yes,
+// and so always off a terminal.
 func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
 	answer, err := t.Ask(ctx, question+" [y/N]")
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) || errors.Is(err, ErrNotInteractive) {
 		return false, nil
 	}
 	switch strings.ToLower(answer) {

@@ -9,8 +9,18 @@ import (
 
 const (
 	columnGap = 2
-	// A last column with less room than this wraps instead of being cut.
+	// A last column with less room than this is left to the terminal.
 	narrowestColumn = 20
+)
+
+// An Overflow is a way to fit text to the terminal's width. The zero value
+// leaves it to the terminal, which suits anything that people copy.
+type Overflow int
+
+// The kinds of [Overflow].
+const (
+	Cut  Overflow = iota + 1 // end it with an ellipsis
+	Wrap                     // go on under it, breaking between words
 )
 
 // A Table lines up columns by their width on screen, where a Hangul syllable
@@ -18,9 +28,9 @@ const (
 type Table struct {
 	// Indent is the number of spaces before each row.
 	Indent int
-	// Fit cuts the last column at the terminal's edge. Use it for descriptions,
-	// not for anything that people copy. A pipe always gets the whole text.
-	Fit bool
+	// Overflow says what becomes of a last column that passes the terminal's
+	// edge. A pipe always gets the whole text, on one line.
+	Overflow Overflow
 
 	printer *Printer
 	rows    [][]Text
@@ -41,9 +51,9 @@ func (p *Printer) Table(headings ...string) *Table {
 
 // Row adds a row. A cell is a [Text], or any value, which is printed as by %v
 // and escaped.
-func (t *Table) Row(cells ...any) {
-	row := make([]Text, len(cells))
-	for i, cell := range cells {
+func (t *Table) Row(values ...any) {
+	row := make([]Text, len(values))
+	for i, cell := range values {
 		text, ok := cell.(Text)
 		if !ok {
 			text = Plain.Text(fmt.Sprint(cell))
@@ -60,13 +70,13 @@ func (t *Table) Print() {
 	for _, row := range t.rows {
 		start, cursor := t.Indent, 0
 		for i, cell := range row {
-			if t.Fit && i == len(widths)-1 && edge-start >= narrowestColumn {
-				cell.words = Truncate(cell.words, edge-start)
+			if i == len(widths)-1 && edge-start >= narrowestColumn {
+				cell.words = t.Overflow.fit(cell.words, start, edge)
 			}
 			if cell.words != "" {
 				out.WriteString(strings.Repeat(" ", start-cursor))
 				out.WriteString(cell.style.paint(cell.words, t.printer.color))
-				cursor = start + Width(cell.words)
+				cursor = start + cells(cell.words)
 			}
 			if widths[i] > 0 {
 				start += widths[i] + columnGap
@@ -77,6 +87,19 @@ func (t *Table) Print() {
 	t.printer.write(out.String())
 }
 
+func (o Overflow) fit(text string, start, edge int) string {
+	switch o {
+	case Cut:
+		return truncate(text, edge-start)
+	case Wrap:
+		// ansi.Wrap would also break at a hyphen, and so in the middle of a flag.
+		const hyphen, unbreakable = "-", "\u2011"
+		text = ansi.Wrap(strings.ReplaceAll(text, hyphen, unbreakable), edge-start, "")
+		return strings.NewReplacer(unbreakable, hyphen, "\n", "\n"+strings.Repeat(" ", start)).Replace(text)
+	}
+	return text
+}
+
 func (t *Table) widths() []int {
 	var widths []int
 	for _, row := range t.rows {
@@ -84,14 +107,14 @@ func (t *Table) widths() []int {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], Width(cell.words))
+			widths[i] = max(widths[i], cells(cell.words))
 		}
 	}
 	return widths
 }
 
-// Width returns the number of terminal cells that text takes.
-func Width(text string) int { return ansi.StringWidth(text) }
+// cells returns the number of terminal cells that text takes.
+func cells(text string) int { return ansi.StringWidth(text) }
 
-// Truncate cuts text to at most width cells, and marks a cut with an ellipsis.
-func Truncate(text string, width int) string { return ansi.Truncate(text, width, "…") }
+// truncate cuts text to at most width cells, and marks a cut with an ellipsis.
+func truncate(text string, width int) string { return ansi.Truncate(text, width, "…") }

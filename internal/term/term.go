@@ -6,8 +6,8 @@
 //
 //	out.Printf("%s %s\n", term.Green.Text("+"), skill.Name)
 //
-// Colour, progress and questions appear only on a terminal. Off one, a question
-// returns [ErrNotInteractive], and the caller names the flag that answers it.
+// Colour, progress and questions appear only on a terminal. A caller asks
+// [Terminal.Interactive] first, and otherwise names the flag that answers.
 package term
 
 import (

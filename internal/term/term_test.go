@@ -56,7 +56,7 @@ func TestNothingUnsafeIsPrinted(t *testing.T) {
 func TestTableLinesUpHangul(t *testing.T) {
 	var out strings.Builder
 	table := (&Printer{writer: &out, columns: func() int { return 32 }}).Table()
-	table.Fit = true
+	table.Overflow = Cut
 	table.Row("회의록", "", "회의 녹취록을 회의록으로 정리합니다")
 	table.Row(Green.Text("pdf"), "", 7)
 	table.Row("\u1112\u116c", "", "회, as macOS spells it")
@@ -94,7 +94,7 @@ func TestPicker(t *testing.T) {
 			}
 			p.Update(key)
 			lines := strings.Split(p.View().Content, "\n")
-			if len(lines) > 9 || slices.ContainsFunc(lines, func(line string) bool { return Width(line) > 30 || Escape(line) != line }) {
+			if len(lines) > 9 || slices.ContainsFunc(lines, func(line string) bool { return cells(line) > 30 || Escape(line) != line }) {
 				t.Errorf("%s: the view does not fit, or is not escaped: %q", typed, lines)
 			}
 		}
