@@ -10,22 +10,22 @@ import (
 )
 
 // An installer is a tool's command for each job, or "" if it has none. SOURCE
-// stands for the folder or the repository.
+// stands for the folder or the repository, and SKILL for one of its skills.
 type installer struct {
-	name                       string
-	folder, git, restore, list string
-	committed                  []string          // what a clone of its project has
-	settings                   map[string]string // what a new project needs first
+	name                            string
+	folder, git, one, restore, list string
+	committed                       []string          // what a clone of its project has
+	settings                        map[string]string // what a new project needs first
 }
 
 func (b *bench) installers() []installer {
 	all := []installer{
-		{name: b.skillpm, folder: "install SOURCE --all", git: "install SOURCE --all", restore: "install", list: "list",
+		{name: b.skillpm, folder: "install SOURCE --all", git: "install SOURCE --all", one: "install SOURCE --skill SKILL", restore: "install", list: "list",
 			committed: []string{"skills.yaml", "skills.lock"}},
 		{name: "skills", folder: "add SOURCE -s * -a claude-code -y", git: "add SOURCE -s * -a claude-code -y",
-			restore: "experimental_install", list: "list", committed: []string{"skills-lock.json"}},
-		{name: "dotagents", git: "add git:SOURCE --all", restore: "install", list: "list", committed: []string{"agents.toml", "agents.lock"},
-			settings: map[string]string{"agents.toml": "version = 1\nagents = [\"claude\"]\n"}},
+			one: "add SOURCE -s SKILL -a claude-code -y", restore: "experimental_install", list: "list", committed: []string{"skills-lock.json"}},
+		{name: "dotagents", git: "add git:SOURCE --all", one: "add git:SOURCE --name SKILL", restore: "install", list: "list",
+			committed: []string{"agents.toml", "agents.lock"}, settings: map[string]string{"agents.toml": "version = 1\nagents = [\"claude\"]\n"}},
 		{name: "openskills", folder: "install SOURCE -y", git: "install SOURCE -y", list: "list"},
 		{name: "gh", folder: "skill install SOURCE --from-local --all --agent claude-code", list: "skill list"},
 	}
@@ -116,6 +116,7 @@ func (b *bench) compareInstallers(skills set) {
 	}{
 		{"Install from a folder", skills.dir, func(tool installer) string { return tool.folder }, b.newUserOf, cp},
 		{"Install from git", skills.url, func(tool installer) string { return tool.git }, b.newUserOf, clone},
+		{"Install one skill from git", skills.url, func(tool installer) string { return tool.one }, b.newUserOf, clone},
 		{"Cold restore from git", "", restore, func(tool installer) user { return project(tool).stranger(tool.committed) }, clone},
 		{"Warm restore", "", restore, func(tool installer) user { return project(tool).inNewProject(tool.committed...) }, cp},
 		{"Restore with nothing to do", "", restore, project, nil},
@@ -125,7 +126,11 @@ func (b *bench) compareInstallers(skills set) {
 		for _, tool := range b.installers() {
 			if words := job.words(tool); words != "" {
 				prepare := func() user { return job.prepare(tool) }
-				contenders = append(contenders, contender{tool.name, prepare, tool.command(words, job.source), len(skills.names)})
+				installs := len(skills.names)
+				if strings.Contains(words, "SKILL") {
+					words, installs = strings.ReplaceAll(words, "SKILL", skills.names[0]), 1
+				}
+				contenders = append(contenders, contender{tool.name, prepare, tool.command(words, job.source), installs})
 			}
 		}
 		if b.only.MatchString(job.name) {

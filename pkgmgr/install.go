@@ -71,7 +71,7 @@ func (p *planner) addAgents(names []string) error {
 }
 
 func (p *planner) add(ctx context.Context, options InstallOptions) error {
-	p.fetcher.WantsAll = options.All
+	p.fetcher.Browsing = len(options.Skills) == 0
 	var specs []*source.Spec
 	for _, text := range options.Sources {
 		spec, err := p.parseTyped(text)

@@ -37,7 +37,7 @@ func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
 		}
 		revision, pin.Version = tag.Name, version.String()
 	}
-	source, err := f.fetchCommit(ctx, pin, revision, f.WantsAll && spec.Path == "")
+	source, err := f.fetchCommit(ctx, pin, revision, f.Browsing && spec.Path == "" && spec.Skill == "")
 	if err != nil {
 		return nil, orCataloguePage(spec.Location, err)
 	}
@@ -111,7 +111,8 @@ func (f *Fetcher) Expect(entries []lockfile.Entry) {
 
 func commitKey(entry lockfile.Entry) string { return entry.Git + "\n" + entry.Commit }
 
-// manySkills from one commit suggest a repository that holds little else.
+// manySkills from one commit, like one at its root, suggest a repository that
+// holds little else.
 const manySkills = 8
 
 func (f *Fetcher) openPinnedGit(ctx context.Context, entry lockfile.Entry) (Source, error) {
@@ -122,7 +123,7 @@ func (f *Fetcher) openPinnedGit(ctx context.Context, entry lockfile.Entry) (Sour
 				paths = append(paths, other.Path)
 			}
 		}
-		source, err := f.fetchCommit(ctx, entry, entry.Commit, len(paths) >= manySkills)
+		source, err := f.fetchCommit(ctx, entry, entry.Commit, len(paths) >= manySkills || entry.Path == "")
 		if err != nil {
 			return nil, err
 		}

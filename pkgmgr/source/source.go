@@ -84,8 +84,9 @@ type Fetcher struct {
 	Cache   *cache.Cache
 	HTTP    *http.Client
 	Offline bool
-	// WantsAll says that every skill of a source will be fetched.
-	WantsAll bool
+	// Browsing says that no skill has been named, so a source is likely to be one
+	// skill, or to be wanted whole.
+	Browsing bool
 	// Skip holds absolute paths to leave out of local folders: those that the
 	// scope itself writes, in case it lies inside a source.
 	Skip []string
