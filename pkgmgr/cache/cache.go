@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/rogpeppe/go-internal/robustio"
 
@@ -121,11 +122,17 @@ func DigestFile(path string) (string, error) {
 }
 
 // TempDir makes a folder for one command's scratch work, on the cache's disk.
-// The caller removes it; Clean removes those that a crash left.
+// The caller removes it. One that a crash leaves goes here, a day later.
 func (c *Cache) TempDir() (string, error) {
 	parent := filepath.Join(c.Dir, "tmp")
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", err
+	}
+	others, _ := os.ReadDir(parent)
+	for _, other := range others {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(filepath.Join(parent, other.Name()))
+		}
 	}
 	return os.MkdirTemp(parent, "")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -96,5 +97,20 @@ func TestAnyKeyStaysInsideUntilCleaned(t *testing.T) {
 	}
 	if _, err := c.Read("kind", key); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestScratchThatACrashLeftGoesADayLater(t *testing.T) {
+	store := &Cache{Dir: t.TempDir()}
+	left, _ := store.TempDir()
+	inUse, _ := store.TempDir()
+	if err := os.Chtimes(left, time.Time{}, time.Now().Add(-25*time.Hour)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := store.TempDir()
+	_, leftErr := os.Stat(left)
+	_, inUseErr := os.Stat(inUse)
+	if err != nil || leftErr == nil || inUseErr != nil {
+		t.Errorf("got %v; the old folder: %v; the new one: %v", err, leftErr, inUseErr)
 	}
 }

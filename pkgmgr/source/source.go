@@ -122,7 +122,7 @@ func (f *Fetcher) tempDir() (string, error) {
 	dir, err := f.Cache.TempDir()
 	if err == nil {
 		f.onClose(func() error {
-			_ = robustio.RemoveAll(dir) // a virus scanner may hold it, and `cache clean` takes it later
+			_ = robustio.RemoveAll(dir) // a virus scanner may hold it, and the cache clears it later
 			return nil
 		})
 	}

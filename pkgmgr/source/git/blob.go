@@ -144,9 +144,10 @@ func (r *Repository) find(id string) (found blob, fetched bool) {
 }
 
 func (r *Repository) open(ctx context.Context, id string) (io.ReadCloser, error) {
-	// This has work only for what no batch foresaw, such as the target of a link.
-	if err := r.get(ctx, id); err != nil {
-		return nil, err
+	if found, _ := r.find(id); found.offset == 0 { // no batch foresaw it, as with the target of a link
+		if err := r.get(ctx, id); err != nil {
+			return nil, err
+		}
 	}
 	switch found, fetched := r.find(id); {
 	case !fetched:
