@@ -126,3 +126,12 @@ func TestADiffNumbersTheLinesOfEachSide(t *testing.T) {
 		"<th>8</th><th>9</th><td>line 8<", "<th></th><th>31</th><td>thirty<", "<th>33</th><th>34</th><td>line 33<",
 		"Only line endings", "not text")
 }
+
+func TestOneLongDescriptionDoesNotSwellTheLists(t *testing.T) {
+	t.Parallel()
+	f := start(t, server.Options{})
+	f.publish(Skill{Repository: "acme/notes", Description: strings.Repeat("회", 5000)})
+	for _, path := range []string{"/", registry.SearchPath + "?q=notes", "/.well-known/agent-skills/index.json"} {
+		equal(t, strings.Count(f.Get(path).Body, "회"), 1024)
+	}
+}

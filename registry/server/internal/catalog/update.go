@@ -16,8 +16,13 @@ import (
 	"github.com/skillpm/skillpm/registry/server/internal/store"
 )
 
-// describers is how many versions, or repositories, are worked on at once.
-const describers = 4
+const (
+	// describers is how many versions, or repositories, are worked on at once.
+	describers = 4
+	// maxListedDescription is the specification's limit, in characters. The gate
+	// takes a longer one, as an install does, but it must not swell every list.
+	maxListedDescription = 1024
+)
 
 // Update brings a repository's listing into line with its storage. It belongs
 // in that repository's [store.Turn].
@@ -67,7 +72,7 @@ func (c *Catalog) list(ctx context.Context, listing *Listing) error {
 	if _, err := c.store.Get(ctx, detailFile(listing.Repository, listing.Current()), &current); err != nil {
 		return err
 	}
-	listing.Description = current.Summary.Description
+	listing.Description = fmt.Sprintf("%.*s", maxListedDescription, current.Summary.Description)
 	document := search.Document{Name: listing.Name(), Namespace: listing.Namespace(), Description: listing.Description, Text: current.Text}
 	stored := record{listing, document.Profile()}
 	if err := c.store.Put(ctx, listingsFolder+store.Key(listing.Repository), stored); err != nil {
