@@ -5,67 +5,74 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
-	"github.com/skillpm/skillpm/internal/term"
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/registry/server"
 	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
 )
 
-const stopFirst = "Stop the writer first; replicas may go on serving. Give each flag below as `serve` has it."
+const stopFirst = "Stop the writer first; replicas may go on serving. Give each flag as `serve` has it."
 
-func gcCommand(terminal *term.Terminal) *cli.Command {
-	return &cli.Command{
-		Name:        "gc",
-		Usage:       "Delete purged releases, refused pushes and unfinished uploads from storage",
-		Description: stopFirst,
-		Flags:       registryFlags(&cli.BoolFlag{Name: "dry-run", Usage: "only count them", DisableDefaultText: true}, jsonFlag()),
-		Action: func(c *cli.Context) error {
-			var garbage server.Garbage
-			action, verb := "gc", "Deleted"
-			if c.Bool("dry-run") {
-				action, verb = "gc-dry-run", "Would delete"
-			}
-			err := maintain(c, action, func(options server.Options) (err error) {
-				garbage, err = server.Collect(c.Context, options, c.Bool("dry-run"))
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			if c.Bool("json") {
-				return terminal.Out.JSON(garbage)
-			}
-			terminal.Out.Printf("%s %s and %s, %s in all\n", verb,
-				english.Plural(garbage.Manifests, "manifest", ""), english.Plural(garbage.Blobs, "blob", ""), humanize.IBytes(uint64(garbage.Bytes)))
-			return nil
-		},
+func gcCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "gc",
+		Summary: "Delete purged releases, refused pushes and unfinished uploads from storage",
+		Details: stopFirst,
+		Flags:   registryFlags(&cli.BoolFlag{Name: "dry-run", Usage: "only count them"}, cmdline.JSONFlag()),
+		JSON:    []any{server.Garbage{}},
+		Examples: `# See how much would go
+skillpm-registry gc --data ./registry --dry-run`,
+		Run: collect,
 	}
 }
 
-func reindexCommand(terminal *term.Terminal) *cli.Command {
-	return &cli.Command{
-		Name:        "reindex",
-		Usage:       "Make the search index and the pages again from the releases in storage",
-		Description: stopFirst,
-		Flags:       registryFlags(),
-		Action: func(c *cli.Context) error {
-			return maintain(c, "reindex", func(options server.Options) error {
-				skills, err := server.Reindex(c.Context, options)
-				if err == nil {
-					terminal.Out.Printf("Indexed %s\n", english.Plural(skills, "skill", ""))
-				}
-				return err
-			})
-		},
+func collect(s *cmdline.Session) error {
+	dryRun, action, verb := s.Flags.Bool("dry-run"), "gc", "Deleted"
+	if dryRun {
+		action, verb = "gc-dry-run", "Would delete"
 	}
-}
-
-func maintain(c *cli.Context, action string, work func(server.Options) error) error {
-	options, err := registryOptions(c)
+	var garbage server.Garbage
+	err := maintain(s, action, func(options server.Options) (err error) {
+		garbage, err = server.Collect(s.Context, options, dryRun)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	if err := existingData(c); err != nil {
+	return s.Emit(garbage, func() {
+		s.Out.Printf("%s %s and %s, %s in all\n", verb,
+			english.Plural(garbage.Manifests, "manifest", ""), english.Plural(garbage.Blobs, "blob", ""), humanize.IBytes(uint64(garbage.Bytes)))
+	})
+}
+
+func reindexCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "reindex",
+		Summary: "Make the search index and the pages again from the releases in storage",
+		Details: stopFirst,
+		Flags:   registryFlags(),
+		Examples: `# After restoring a backup
+skillpm-registry reindex --data ./registry`,
+		Run: reindex,
+	}
+}
+
+func reindex(s *cmdline.Session) error {
+	return maintain(s, "reindex", func(options server.Options) error {
+		skills, err := server.Reindex(s.Context, options)
+		if err == nil {
+			s.Out.Printf("Indexed %s\n", english.Plural(skills, "skill", ""))
+		}
+		return err
+	})
+}
+
+func maintain(s *cmdline.Session, action string, work func(server.Options) error) error {
+	options, err := registryOptions(s)
+	if err != nil {
 		return err
 	}
-	return audited(c, auditlog.Entry{Action: action}, func() error { return work(options) })
+	if err := existingData(s); err != nil {
+		return err
+	}
+	return audited(s, auditlog.Entry{Action: action}, func() error { return work(options) })
 }

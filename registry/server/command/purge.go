@@ -10,8 +10,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/fault"
-	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/internal/web"
 	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/registry/server/internal/gate"
@@ -19,34 +19,29 @@ import (
 
 const tokenVariable = "SKILLPM_REGISTRY_TOKEN"
 
-func purgeCommand(terminal *term.Terminal) *cli.Command {
-	return &cli.Command{
-		Name:      "purge",
-		Usage:     "Take a version out of a running registry for good, as after a leaked secret",
-		ArgsUsage: "HOST/REPOSITORY@VERSION",
-		Description: "It needs an admin's token in " + tokenVariable + ". Locks that pin the version will stop working,\n" +
+func purgeCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "purge",
+		Summary: "Take a version out of a running registry for good, as after a leaked secret",
+		Args:    "HOST/REPOSITORY@VERSION",
+		Details: "It needs an admin's token in " + tokenVariable + ". Locks that pin the version will stop working,\n" +
 			"and its number cannot be used again. To only withdraw a version, use `skillpm yank`.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "reason", Usage: "the `TEXT` to put in the audit log"},
-			&cli.BoolFlag{Name: "plain-http", Usage: "do not use TLS, although the host is not loopback", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "plain-http", Usage: "do not use TLS, although the host is not loopback"},
 		},
-		Action: func(c *cli.Context) error {
-			if err := purge(c); err != nil {
-				return err
-			}
-			terminal.Out.Printf("Purged %s\n", c.Args().First())
-			terminal.Err.Printf("No client can read it now. Its bytes leave the storage at the next `skillpm-registry gc`.\n")
-			return nil
-		},
+		Examples: `# A key was published by mistake
+skillpm-registry purge skills.example.com/acme/notes@1.2.0 --reason "leaked key"`,
+		Run: purge,
 	}
 }
 
-func purge(c *cli.Context) error {
+func purge(s *cmdline.Session) error {
 	// The address may start with a scheme, to ask for TLS on loopback.
-	name, wantsTLS := strings.CutPrefix(c.Args().First(), "https://")
+	name, wantsTLS := strings.CutPrefix(s.Args[0], "https://")
 	source, version, _ := strings.Cut(name, "@")
 	if registry.CheckRepository(source) != nil || !gate.IsVersion(version) {
-		return usage(c, "name one exact version, as in skills.example.com/acme/notes@1.2.0")
+		return s.Misused("name one exact version, as in skills.example.com/acme/notes@1.2.0")
 	}
 	secret := strings.TrimSpace(os.Getenv(tokenVariable))
 	if secret == "" {
@@ -54,15 +49,15 @@ func purge(c *cli.Context) error {
 	}
 	host, repository, _ := strings.Cut(source, "/")
 	var plainHosts []string
-	if c.Bool("plain-http") {
+	if s.Flags.Bool("plain-http") {
 		plainHosts = []string{host}
 	}
 	address := url.URL{Scheme: "https", Host: host, Path: "/v2/" + repository + "/manifests/" + version}
-	address.RawQuery = url.Values{"reason": {c.String("reason")}}.Encode()
+	address.RawQuery = url.Values{"reason": {s.Flags.String("reason")}}.Encode()
 	if !wantsTLS && web.AllowsPlainHTTP(host, plainHosts) {
 		address.Scheme = "http"
 	}
-	request, err := http.NewRequestWithContext(c.Context, http.MethodDelete, address.String(), nil)
+	request, err := http.NewRequestWithContext(s.Context, http.MethodDelete, address.String(), nil)
 	if err != nil {
 		return err
 	}
@@ -73,6 +68,8 @@ func purge(c *cli.Context) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusAccepted {
+		s.Out.Printf("Purged %s\n", name)
+		s.Note("No client can read it now. Its bytes leave the storage at the next `skillpm-registry gc`.")
 		return nil
 	}
 

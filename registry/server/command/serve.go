@@ -9,13 +9,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/fault"
-	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/registry/server"
 )
 
@@ -32,91 +31,51 @@ const (
 	maxHeaderBytes  = 32 << 10
 )
 
-// registryFlags are those of every command that opens the storage.
-func registryFlags(more ...cli.Flag) []cli.Flag {
-	return append([]cli.Flag{
-		dataFlag(),
-		&cli.StringFlag{Name: "storage", Usage: "keep the skills at this `s3://BUCKET/PREFIX` and not in the data folder", EnvVars: []string{"SKILLPM_REGISTRY_STORAGE"}},
-		&cli.StringFlag{Name: "addr", Value: defaultAddress, Usage: "the `HOST:PORT` on which the registry listens", EnvVars: []string{"SKILLPM_REGISTRY_ADDR"}},
-		&cli.StringFlag{Name: "url", Usage: "the `URL` at which users reach the registry; policies name it by that host", EnvVars: []string{"SKILLPM_REGISTRY_URL"}},
-		&cli.StringSliceFlag{Name: "policy", Usage: "accept only the versions that the policy in `FILE` allows"},
-		&cli.StringFlag{Name: "trusted-root", Usage: "check keyless signatures against the Sigstore root in `FILE`"},
-	}, more...)
-}
-
-func registryOptions(c *cli.Context) (server.Options, error) {
-	options := server.Options{
-		DataDir:     c.String("data"),
-		Storage:     c.String("storage"),
-		Policies:    c.StringSlice("policy"),
-		TrustedRoot: c.String("trusted-root"),
-		Log:         slog.New(slog.NewTextHandler(os.Stderr, nil)),
-	}
-	if c.String("url") == "" {
-		host, port, err := net.SplitHostPort(c.String("addr"))
-		if err != nil {
-			return options, fault.Usage("--addr cannot be %q", c.String("addr")).Hint("write it as %s, or as :5050 for every interface", defaultAddress)
-		}
-		options.Host = reachedAt(host, port)
-		return options, nil
-	}
-	address, err := url.Parse(strings.TrimSuffix(c.String("url"), "/"))
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RequestURI() != "/" {
-		return options, fault.Usage("--url must be a scheme and a host, with no path").Hint("write it as https://skills.example.com")
-	}
-	options.URL = address
-	return options, nil
-}
-
-// reachedAt returns what a client on this machine calls a listening address.
-func reachedAt(host, port string) string {
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	return net.JoinHostPort(host, port)
-}
-
-func serveCommand(terminal *term.Terminal) *cli.Command {
-	return &cli.Command{
-		Name:  "serve",
-		Usage: "Run the registry",
+func serveCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "serve",
+		Summary: "Run the registry",
 		Flags: registryFlags(
-			&cli.BoolFlag{Name: "public", Usage: "let anyone read; writing still needs a token", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "read-only", Usage: "be a replica of the writer that uses the same storage", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "public", Usage: "let anyone read; writing still needs a token"},
+			&cli.BoolFlag{Name: "read-only", Usage: "be a replica of the writer that uses the same storage"},
 			&cli.StringFlag{Name: "tls-cert", Usage: "serve HTTPS with the certificate chain in `FILE`"},
 			&cli.StringFlag{Name: "tls-key", Usage: "the certificate's private key is in `FILE`"},
-			&cli.UintFlag{Name: "rate-limit", Usage: "allow each token or address `N` requests a second", DefaultText: "limit only writes"},
-			&cli.StringFlag{Name: "log-format", Value: "text", Usage: "log as `text` or json"},
-			&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from this `LEVEL` up: debug, info (each request), warn or error"},
+			&cli.UintFlag{Name: "rate-limit", Usage: "allow each token or address `N` requests a second; without it, only writes are limited"},
+			cmdline.Choice(&cli.StringFlag{Name: "log-format", Value: "text", Usage: "log in this `FORMAT`"}, "text", "json"),
+			cmdline.Choice(&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from this `LEVEL` up; each request is info"}, "debug", "info", "warn", "error"),
 		),
-		Action: func(c *cli.Context) error { return serve(c, terminal) },
+		Examples: `# On this machine
+skillpm-registry serve --data ./registry
+
+# For a company, behind a TLS proxy
+skillpm-registry serve --data /srv/skills --addr :5050 --url https://skills.example.com --policy policy.yaml`,
+		Run:    serve,
+		Serves: true,
 	}
 }
 
-func serve(c *cli.Context, terminal *term.Terminal) error {
-	options, err := registryOptions(c)
+func serve(s *cmdline.Session) error {
+	options, err := registryOptions(s)
 	if err != nil {
 		return err
 	}
-	options.Public, options.ReadOnly, options.RateLimit = c.Bool("public"), c.Bool("read-only"), int(c.Uint("rate-limit"))
-	if options.Log, err = newLogger(c); err != nil {
-		return err
-	}
-	secure, err := tlsConfig(c)
+	options.Public, options.ReadOnly, options.RateLimit = s.Flags.Bool("public"), s.Flags.Bool("read-only"), int(s.Flags.Uint("rate-limit"))
+	options.Log = newLogger(s)
+	secure, err := tlsConfig(s)
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", c.String("addr"))
+	listener, err := net.Listen("tcp", s.Flags.String("addr"))
 	if err != nil {
 		return fault.New("%w", err).Hint("choose another address with --addr HOST:PORT")
 	}
 	defer listener.Close()
-	listening := listeningAt(c.String("addr"), listener, secure != nil)
+	listening := listeningAt(s.Flags.String("addr"), listener, secure != nil)
 	if options.URL == nil {
 		options.Host = listening.Host // --addr may have left the port to the system
 	}
 
-	registry, err := server.Open(c.Context, options)
+	registry, err := server.Open(s.Context, options)
 	if err != nil {
 		return err
 	}
@@ -126,12 +85,7 @@ func serve(c *cli.Context, terminal *term.Terminal) error {
 		options.Log.Warn("tokens will cross the network unencrypted; set --tls-cert and --tls-key, or put a TLS proxy in front and set --url")
 	}
 	if !registry.HasTokens() && !options.ReadOnly {
-		const firstToken = `skillpm-registry token create --data %s --name NAME --push "**"`
-		if c.String("log-format") == "json" {
-			options.Log.Warn("there is no token yet; make one with `skillpm-registry token create`")
-		} else {
-			terminal.Err.Printf("\nThere is no token yet. Make one, in another terminal, and it works at once:\n\n    "+firstToken+"\n\n", options.DataDir)
-		}
+		sayHowToMakeAToken(s, options)
 	}
 
 	web := &http.Server{
@@ -144,11 +98,24 @@ func serve(c *cli.Context, terminal *term.Terminal) error {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(options.Log.Handler(), slog.LevelWarn),
 	}
-	if err := serveUntilDone(c.Context, web, listener, options.Log); err != nil {
+	if err := serveUntilDone(s.Context, web, listener, options.Log); err != nil {
 		// Requests may still be writing, so the lock is left for the exit to release.
 		return err
 	}
 	return registry.Close()
+}
+
+func sayHowToMakeAToken(s *cmdline.Session, options server.Options) {
+	if s.Flags.String("log-format") == "json" {
+		options.Log.Warn("there is no token yet; make one with `skillpm-registry token create`")
+		return
+	}
+	s.Terminal.Err.Printf(`
+There is no token yet. Make one, in another terminal, and it works at once:
+
+    skillpm-registry token create --data %s --name NAME --push "**"
+
+`, options.DataDir)
 }
 
 // listeningAt keeps the host as it was typed, with the port that was really bound.
@@ -187,30 +154,24 @@ func serveUntilDone(ctx context.Context, web *http.Server, listener net.Listener
 	return nil
 }
 
-func newLogger(c *cli.Context) (*slog.Logger, error) {
+func newLogger(s *cmdline.Session) *slog.Logger {
 	var level slog.Level
-	if err := level.UnmarshalText([]byte(c.String("log-level"))); err != nil {
-		return nil, fault.Usage("--log-level cannot be %q", c.String("log-level")).Hint("use debug, info, warn or error")
-	}
+	_ = level.UnmarshalText([]byte(s.Flags.String("log-level"))) // the flag takes only what this does
 	options := &slog.HandlerOptions{Level: level}
-	switch format := c.String("log-format"); format {
-	case "text":
-		return slog.New(slog.NewTextHandler(os.Stderr, options)), nil
-	case "json":
-		return slog.New(slog.NewJSONHandler(os.Stderr, options)), nil
-	default:
-		return nil, fault.Usage("--log-format cannot be %q", format).Hint("use text or json")
+	if s.Flags.String("log-format") == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
 	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
 
 // tlsConfig returns nil if the flags ask for plain HTTP.
-func tlsConfig(c *cli.Context) (*tls.Config, error) {
-	certFile, keyFile := c.String("tls-cert"), c.String("tls-key")
+func tlsConfig(s *cmdline.Session) (*tls.Config, error) {
+	certFile, keyFile := s.Flags.String("tls-cert"), s.Flags.String("tls-key")
 	if certFile == "" && keyFile == "" {
 		return nil, nil
 	}
 	if certFile == "" || keyFile == "" {
-		return nil, usage(c, "--tls-cert and --tls-key go together")
+		return nil, s.Misused("--tls-cert and --tls-key go together")
 	}
 	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
 	if err != nil {

@@ -6,74 +6,112 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
+	"github.com/skillpm/skillpm/internal/cmdline"
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/term"
 	"github.com/skillpm/skillpm/registry/server/internal/auditlog"
 	"github.com/skillpm/skillpm/registry/server/token"
 )
 
-func tokenCommand(terminal *term.Terminal) *cli.Command {
-	return &cli.Command{
-		Name:  "token",
-		Usage: "Create, list or revoke tokens; a running registry needs no restart",
-		Subcommands: []*cli.Command{
+func tokenCommand() *cmdline.Command {
+	return &cmdline.Command{
+		Name:    "token",
+		Summary: "Create, list or revoke tokens; a running registry needs no restart",
+		Subcommands: []*cmdline.Command{
 			{
-				Name:        "create",
-				Usage:       "Make a token and print it, this once",
-				Description: "A pattern is a repository without the host. * is any one part of it and ** is any number, as in 'acme/**'.",
+				Name:    "create",
+				Summary: "Make a token and print it, this once",
+				Details: "A pattern is a repository without the host. * is any text within one part of it,\nand ** is any number of parts.",
 				Flags: []cli.Flag{
 					dataFlag(),
-					&cli.StringFlag{Name: "name", Usage: "the `NAME` of the token in logs"},
+					&cli.StringFlag{Name: "name", Required: true, Usage: "the `NAME` of the token in logs"},
 					&cli.StringSliceFlag{Name: "push", Usage: "let it publish to, and read, the repositories that match `PATTERN`"},
 					&cli.StringSliceFlag{Name: "pull", Usage: "let it read only those that match `PATTERN`", DefaultText: "all"},
-					&cli.BoolFlag{Name: "admin", Usage: "let it publish anywhere, and purge releases", DisableDefaultText: true},
+					&cli.BoolFlag{Name: "admin", Usage: "let it publish anywhere, and purge releases"},
 					&cli.StringFlag{Name: "expires", Usage: "end it after a `TIME` such as 90d or 12h", DefaultText: "never"},
 				},
-				Action: func(c *cli.Context) error { return createToken(c, terminal) },
+				Examples: `# For a job that publishes
+skillpm-registry token create --data ./registry --name ci --push "acme/**" --expires 90d`,
+				Run: createToken,
 			},
 			{
-				Name:   "list",
-				Usage:  "Show each token's name and rights",
-				Flags:  []cli.Flag{dataFlag(), jsonFlag()},
-				Action: func(c *cli.Context) error { return listTokens(c, terminal) },
+				Name:    "list",
+				Summary: "Show each token's name and rights",
+				Flags:   []cli.Flag{dataFlag(), cmdline.JSONFlag()},
+				JSON:    []any{tokenList{}},
+				Examples: `# See who has access
+skillpm-registry token list --data ./registry`,
+				Run: listTokens,
 			},
 			{
-				Name:      "revoke",
-				Usage:     "End a token, and sign out whoever used it",
-				ArgsUsage: "NAME",
-				Flags:     []cli.Flag{dataFlag(), &cli.StringFlag{Name: "name", Usage: "another way to give `NAME`"}},
-				Action:    func(c *cli.Context) error { return revokeToken(c, terminal) },
+				Name:    "revoke",
+				Summary: "End a token, and sign out whoever used it",
+				Args:    "NAME",
+				Flags:   []cli.Flag{dataFlag()},
+				Examples: `# A token has leaked
+skillpm-registry token revoke ci --data ./registry`,
+				Run: revokeToken,
 			},
 		},
 	}
 }
 
-func createToken(c *cli.Context, terminal *term.Terminal) error {
-	grant := token.Grant{Name: c.String("name"), Pull: c.StringSlice("pull"), Push: c.StringSlice("push"), Admin: c.Bool("admin")}
-	if grant.Name == "" {
-		return usage(c, "--name is needed: what to call the token in logs")
-	}
+func createToken(s *cmdline.Session) error {
+	grant := token.Grant{Name: s.Flags.String("name"), Pull: s.Flags.StringSlice("pull"), Push: s.Flags.StringSlice("push"), Admin: s.Flags.Bool("admin")}
 	if len(grant.Pull) == 0 {
 		grant.Pull = []string{token.Everything}
 	}
-	if c.IsSet("expires") {
-		lifetime, err := parseLifetime(c.String("expires"))
+	if s.Flags.IsSet("expires") {
+		lifetime, err := parseLifetime(s.Flags.String("expires"))
 		if err != nil {
 			return err
 		}
 		grant.Expires = time.Now().Add(lifetime).UTC()
 	}
+	isNewFolder := existingData(s) != nil
 	var secret string
-	err := audited(c, auditlog.Entry{Action: "create-token", Token: grant.Name}, func() (err error) {
-		secret, err = token.In(c.String("data")).Create(grant)
+	err := audited(s, auditlog.Entry{Action: "create-token", Token: grant.Name}, func() (err error) {
+		secret, err = token.In(s.Flags.String("data")).Create(grant)
 		return err
 	})
-	if err == nil {
-		terminal.Out.Printf("%s\n", secret)
+	if err != nil {
+		return err
 	}
-	return err
+	// A mistyped folder or pattern makes a token that fails only when it is used.
+	if isNewFolder {
+		s.Note("Made the data folder %s", s.Flags.String("data"))
+	}
+	s.Note("%s may %s", grant.Name, rightsOf(grant))
+	s.Out.Printf("%s\n", secret)
+	return nil
+}
+
+func rightsOf(grant token.Grant) string {
+	switch {
+	case grant.Admin:
+		return "read, publish and purge every skill"
+	case len(grant.Push) == 0:
+		return "read " + reachOf(grant.Pull) + ", and publish nothing"
+	}
+	return "read " + reachOf(grant.Pull) + ", and publish " + reachOf(grant.Push)
+}
+
+func reachOf(patterns []string) string {
+	var phrases []string
+	for _, pattern := range patterns {
+		switch {
+		case pattern == token.Everything:
+			return "every skill"
+		case strings.Contains(pattern, "*"):
+			phrases = append(phrases, pattern)
+		default:
+			phrases = append(phrases, "the one skill "+pattern)
+		}
+	}
+	return english.WordSeries(phrases, "and")
 }
 
 // parseLifetime adds days to the units of time.ParseDuration.
@@ -89,11 +127,15 @@ func parseLifetime(text string) (time.Duration, error) {
 	return lifetime, nil
 }
 
-func listTokens(c *cli.Context, terminal *term.Terminal) error {
-	if err := existingData(c); err != nil {
+type tokenList struct {
+	Tokens []token.Grant `json:"tokens"`
+}
+
+func listTokens(s *cmdline.Session) error {
+	if err := existingData(s); err != nil {
 		return err
 	}
-	tokens, err := token.In(c.String("data")).Load()
+	tokens, err := token.In(s.Flags.String("data")).Load()
 	if err != nil {
 		return err
 	}
@@ -101,14 +143,15 @@ func listTokens(c *cli.Context, terminal *term.Terminal) error {
 	for i, each := range tokens {
 		grants[i] = each.Grant
 	}
-	if c.Bool("json") {
-		return terminal.Out.JSON(map[string][]token.Grant{"tokens": grants})
-	}
+	return s.Emit(tokenList{grants}, func() { printTokens(s, grants) })
+}
+
+func printTokens(s *cmdline.Session, grants []token.Grant) {
 	if len(grants) == 0 {
-		terminal.Err.Printf("There are no tokens. Make one with `skillpm-registry token create`.\n")
-		return nil
+		s.Note("There are no tokens. Make one with `skillpm-registry token create`.")
+		return
 	}
-	table := terminal.Out.Table("NAME", "PULL", "PUSH", "CREATED", "EXPIRES")
+	table := s.Out.Table("NAME", "PULL", "PUSH", "CREATED", "EXPIRES")
 	for _, grant := range grants {
 		push, expires := cmp.Or(strings.Join(grant.Push, ","), "-"), term.Plain.Text("never")
 		if grant.Admin {
@@ -122,20 +165,16 @@ func listTokens(c *cli.Context, terminal *term.Terminal) error {
 		table.Row(grant.Name, strings.Join(grant.Pull, ","), push, grant.Created.Format(time.DateOnly), expires)
 	}
 	table.Print()
-	return nil
 }
 
-func revokeToken(c *cli.Context, terminal *term.Terminal) error {
-	name := cmp.Or(c.Args().First(), c.String("name"))
-	if name == "" || c.Args().Present() && c.IsSet("name") {
-		return usage(c, "give the name of one token to revoke")
-	}
-	if err := existingData(c); err != nil {
+func revokeToken(s *cmdline.Session) error {
+	name := s.Args[0]
+	if err := existingData(s); err != nil {
 		return err
 	}
-	err := audited(c, auditlog.Entry{Action: "revoke-token", Token: name}, func() error { return token.In(c.String("data")).Revoke(name) })
+	err := audited(s, auditlog.Entry{Action: "revoke-token", Token: name}, func() error { return token.In(s.Flags.String("data")).Revoke(name) })
 	if err == nil {
-		terminal.Out.Printf("Revoked %s\n", name)
+		s.Out.Printf("Revoked %s\n", name)
 	}
 	return err
 }
