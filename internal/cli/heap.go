@@ -8,7 +8,7 @@ import (
 
 // roomyHeap is how far the heap may grow between collections while little of it
 // is live. At Go's own 4 MiB, collecting takes a sixth of an install's time.
-const roomyHeap = 12 << 20
+const roomyHeap = 10 << 20
 
 // paceCollector sets the next collection at roomyHeap, or at 75 percent over
 // the live heap if that is more, and does so again after each collection.
