@@ -71,7 +71,12 @@ func (p *planner) addAgents(names []string) error {
 }
 
 func (p *planner) add(ctx context.Context, options InstallOptions) error {
-	p.fetcher.Browsing = len(options.Skills) == 0
+	switch {
+	case options.All:
+		p.fetcher.Eagerness = source.ForAllSkills
+	case len(options.Skills) == 0:
+		p.fetcher.Eagerness = source.ForUnnamedSkill
+	}
 	var specs []*source.Spec
 	for _, text := range options.Sources {
 		spec, err := p.parseTyped(text)

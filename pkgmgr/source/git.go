@@ -37,7 +37,11 @@ func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
 		}
 		revision, pin.Version = tag.Name, version.String()
 	}
-	source, err := f.fetchCommit(ctx, pin, revision, f.Browsing && spec.Path == "" && spec.Skill == "")
+	eagerness := f.Eagerness
+	if spec.Path != "" || spec.Skill != "" {
+		eagerness = 0
+	}
+	source, err := f.fetchCommit(ctx, pin, revision, eagerness)
 	if err != nil {
 		return nil, orCataloguePage(spec.Location, err)
 	}
@@ -68,23 +72,30 @@ func (f *Fetcher) newRepository(address string) (*git.Repository, error) {
 	return repository, err
 }
 
-// eagerBytes bounds what is wasted when a repository that seemed to be mostly
-// skills turns out to be something else.
-const eagerBytes = 24 << 20
+// Eagerness is how many bytes to spend on getting a commit's files along with its
+// folders, which saves further connections. A repository that turns out larger
+// is fetched again, folders first, and those bytes are wasted.
+type Eagerness int64
 
-func (f *Fetcher) fetchCommit(ctx context.Context, pin lockfile.Entry, revision string, eagerly bool) (*gitSource, error) {
+// What that is worth, by what is wanted of the repository.
+const (
+	ForUnnamedSkill Eagerness = 2 << 20 // most such repositories are one small skill
+	ForAllSkills    Eagerness = 24 << 20
+)
+
+func (f *Fetcher) fetchCommit(ctx context.Context, pin lockfile.Entry, revision string, eagerness Eagerness) (*gitSource, error) {
 	repository, err := f.newRepository(pin.Git)
 	if err != nil {
 		return nil, err
 	}
 	var commit *git.Commit
-	if eagerly {
-		commit, err = repository.FetchEagerly(ctx, revision, eagerBytes)
+	if eagerness > 0 {
+		commit, err = repository.FetchEagerly(ctx, revision, int64(eagerness))
 	} else {
 		commit, err = repository.Fetch(ctx, revision)
 	}
 	if errors.Is(err, git.ErrLarge) {
-		return f.fetchCommit(ctx, pin, revision, false)
+		return f.fetchCommit(ctx, pin, revision, 0)
 	}
 	if err != nil {
 		return nil, err
@@ -123,7 +134,11 @@ func (f *Fetcher) openPinnedGit(ctx context.Context, entry lockfile.Entry) (Sour
 				paths = append(paths, other.Path)
 			}
 		}
-		source, err := f.fetchCommit(ctx, entry, entry.Commit, len(paths) >= manySkills || entry.Path == "")
+		var eagerness Eagerness
+		if len(paths) >= manySkills || entry.Path == "" {
+			eagerness = ForAllSkills
+		}
+		source, err := f.fetchCommit(ctx, entry, entry.Commit, eagerness)
 		if err != nil {
 			return nil, err
 		}

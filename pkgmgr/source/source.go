@@ -84,9 +84,8 @@ type Fetcher struct {
 	Cache   *cache.Cache
 	HTTP    *http.Client
 	Offline bool
-	// Browsing says that no skill has been named, so a source is likely to be one
-	// skill, or to be wanted whole.
-	Browsing bool
+	// Eagerness applies to a repository that is opened with no path or skill named.
+	Eagerness Eagerness
 	// Skip holds absolute paths to leave out of local folders: those that the
 	// scope itself writes, in case it lies inside a source.
 	Skip []string
