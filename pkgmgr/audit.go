@@ -97,7 +97,7 @@ func (m *Manager) AuditScope(ctx context.Context, choice scope.Choice) ([]*audit
 	}
 	var auditees []*auditee
 	for _, folder := range folders {
-		names, err := w.unmanagedIn(folder, nil) // with no record, that is all of them
+		names, err := w.namesIn(folder)
 		if err != nil {
 			return nil, err
 		}

@@ -2,9 +2,11 @@ package pkgmgr
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -32,13 +34,18 @@ func (m *Manager) Map(ctx context.Context, options Options, keep bool) (*Plan, e
 // unmanagedEntries returns the map's lines for the skills and commands that
 // are there without skillpm having installed them.
 func (p *planner) unmanagedEntries(next scope.Record) ([]skillmap.Entry, error) {
-	managed := itemsOf(next, p.record)
-	folders, err := p.unmanagedIn(p.scope.Claude("skills"), managed)
+	managed := map[string]string{}
+	for _, record := range []scope.Record{next, p.record} {
+		for _, installed := range record.Skills {
+			maps.Copy(managed, installed.Items)
+		}
+	}
+	folders, err := p.namesIn(p.scope.Claude("skills"))
 	if err != nil {
 		return nil, err
 	}
 	var entries []skillmap.Entry
-	for _, name := range folders {
+	for _, name := range slices.DeleteFunc(folders, func(name string) bool { return managed[name] != "" }) {
 		entries = append(entries, mapEntries(path.Base(name), &skill.Package{Document: p.readDocument(name + "/" + skill.DocumentFile)})...)
 	}
 	commands := p.scope.Claude(scope.Commands)

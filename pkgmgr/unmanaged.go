@@ -3,13 +3,10 @@ package pkgmgr
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"slices"
 	"syscall"
 
-	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/skill"
 )
 
@@ -18,7 +15,7 @@ import (
 func (w *workspace) unmanagedSkills(folders []string, isLocked func(name, item string) bool) ([]string, error) {
 	var found []string
 	for _, folder := range folders {
-		items, err := w.unmanagedIn(folder, nil)
+		items, err := w.namesIn(folder)
 		if err != nil {
 			return nil, err
 		}
@@ -39,19 +36,8 @@ func (w *workspace) holdsSkill(name string) bool {
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }
 
-// itemsOf returns the fingerprint of everything that the records name.
-func itemsOf(records ...scope.Record) map[string]string {
-	items := map[string]string{}
-	for _, record := range records {
-		for _, installed := range record.Skills {
-			maps.Copy(items, installed.Items)
-		}
-	}
-	return items
-}
-
-// unmanagedIn returns the names in a folder that are not among the managed.
-func (w *workspace) unmanagedIn(folder string, managed map[string]string) ([]string, error) {
+// namesIn returns the name of each thing in one of the scope's folders.
+func (w *workspace) namesIn(folder string) ([]string, error) {
 	path, err := w.scope.Folder(folder)
 	if err != nil {
 		return nil, err
@@ -64,7 +50,7 @@ func (w *workspace) unmanagedIn(folder string, managed map[string]string) ([]str
 	for _, entry := range entries {
 		names = append(names, folder+"/"+entry.Name())
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return managed[name] != "" }), nil
+	return names, nil
 }
 
 // isRecorded reports whether skillpm installed a skill's folder.
