@@ -12,7 +12,6 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/pkgmgr/release"
-	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/pkgmgr/source"
 	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/registry/vet"
@@ -47,6 +46,9 @@ type Inspection struct {
 	Uses         []skill.Use      `json:"uses,omitempty"`
 	Dependencies []vet.Dependency `json:"dependencies,omitempty"`
 	Versions     []string         `json:"versions,omitempty"`
+	// Brings are the releases that Dependencies resolve to, at any depth. They
+	// are read only once the skill itself has passed.
+	Brings []*Inspection `json:"brings,omitempty"`
 
 	// Signer is nil if it is unsigned.
 	Signer    *Party  `json:"signer,omitempty"`
@@ -59,10 +61,10 @@ type Inspection struct {
 
 	Policies []string        `json:"policies,omitempty"`
 	Refusal  *policy.Refusal `json:"refusal,omitempty"`
-	// Verified says that a trusted signer signed it, that it is not yanked,
-	// and that every policy allows it. If not, Problem says why.
-	Verified bool   `json:"verified"`
-	Problem  string `json:"problem,omitempty"`
+	// Verified says that a trusted signer signed it, that it is not yanked, and
+	// that every policy allows it; and the same of all that it brings.
+	Verified bool     `json:"verified"`
+	Problems []string `json:"problems,omitempty"` // why not
 
 	err error
 }
@@ -71,7 +73,7 @@ type Inspection struct {
 type Party struct {
 	signing.Signer
 	// TrustedAs is the user's name for them, or "" if they are not trusted.
-	TrustedAs string `json:"trusted_as,omitempty"`
+	TrustedAs string `json:"verified_as,omitempty"`
 }
 
 // Withdrawal is a yank that is in effect.
@@ -81,8 +83,19 @@ type Withdrawal struct {
 	Time   time.Time `json:"time"`
 }
 
-// Err returns nil if the skill is verified, and else the refusal.
+// Err returns nil if the skill is verified, and else its first problem.
 func (i *Inspection) Err() error { return i.err }
+
+// object records a reason, if there is one, not to call the skill verified.
+func (i *Inspection) object(problem error) {
+	if problem == nil {
+		return
+	}
+	i.Verified, i.Problems = false, append(i.Problems, problem.Error())
+	if i.err == nil {
+		i.err = fmt.Errorf("%s: %w", strings.TrimSpace(i.Name+" "+i.Version), problem)
+	}
+}
 
 // Inspect reads the skill at a source, and checks it as installing would. A
 // skill that is not what its signature or config says is an error. One that is
@@ -102,110 +115,48 @@ func (m *Manager) Inspect(ctx context.Context, typed string, options InspectOpti
 		return nil, err
 	}
 	defer fetched.Close()
+	inspection, err := s.inspect(spec.Location, vetted, fetched)
+	if err != nil {
+		return nil, err
+	}
+	if inspection.Verified {
+		inspection.object(s.inspectDependencies(ctx, inspection))
+	}
+	// A tag or a digest can be read where the list cannot, as offline.
+	if options.Versions && spec.Kind == source.OCI && spec.Ref+spec.Digest == "" {
+		versions, err := s.releases.Versions(ctx, spec.Location)
+		if err != nil {
+			return nil, err
+		}
+		for _, version := range versions {
+			inspection.Versions = append(inspection.Versions, version.String())
+		}
+	}
+	return inspection, ctx.Err()
+}
+
+// inspect describes and judges one skill, apart from its dependencies.
+func (s *sources) inspect(location string, vetted *release.Vetted, fetched *source.Fetched) (*Inspection, error) {
 	files, err := skill.Inspect(fetched.Tree)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", typed, err)
+		return nil, fmt.Errorf("%s: %w", location, err)
 	}
 	if err := vetted.Agree(files); err != nil {
 		return nil, err
 	}
-
 	inspection := &Inspection{
 		Name: files.Name, Version: cmp.Or(fetched.Pin.Version, files.Version), Description: files.Description,
-		Source: spec.Location, Manifest: vetted.Manifest, Commit: fetched.Pin.Commit, Content: files.Content,
+		Source: location, Manifest: vetted.Manifest, Commit: fetched.Pin.Commit, Content: files.Content,
 		Files: slices.Sorted(maps.Keys(files.Sums)), Size: files.Size, Capabilities: skill.CapabilityNames(files.Capabilities), Uses: files.Uses,
 		Dependencies: needsOf(fetched.Pin.OCI, files.Dependencies, vetted.Promoted()),
+		Policies:     s.releases.Policy.Files(), Verified: true,
 	}
 	inspection.addSignatures(vetted, s.releases.Trust)
-	inspection.judge(vetted, files, s.releases.Policy)
-	// A tag or a digest can be read where the list cannot, as offline.
-	if options.Versions && spec.Kind == source.OCI && spec.Ref+spec.Digest == "" {
-		versions, err := s.releases.Versions(ctx, spec.Location)
-		for _, version := range versions {
-			inspection.Versions = append(inspection.Versions, version.String())
-		}
-		return inspection, err
-	}
+	refusal := s.releases.Policy.Check(vetted.Facts(files))
+	inspection.Refusal, _ = errors.AsType[*policy.Refusal](refusal)
+	inspection.object(refusal)
+	inspection.object(vouchedFor(vetted))
 	return inspection, nil
-}
-
-// parseOutsideScope reads a source for a command that changes no scope. It also
-// returns the project whose policy applies, if the user is in one.
-func (m *Manager) parseOutsideScope(typed string) (spec source.Spec, project string, err error) {
-	in := source.Context{Dir: m.Dir, Registry: m.Config.Registry, Typed: true}
-	if place, err := scope.Locate(scope.Choice{}, m.Dir, m.Config.Dir); err == nil {
-		own, err := registryOf(place)
-		if err != nil {
-			return spec, "", err
-		}
-		in.Registry, project = cmp.Or(own, in.Registry), place.Project
-	}
-	if spec, err = source.Parse(typed, in); err != nil {
-		if installed, _ := m.LockedNames(scope.Choice{}); slices.Contains(installed, typed) {
-			err = fault.New("%s is the name of an installed skill, not a source", typed).Hint("give its folder, or the source that `skillpm list` shows")
-		}
-	}
-	return spec, project, err
-}
-
-// fetchOne returns the files of the one skill that spec means, with whatever
-// signatures it has.
-func (s *sources) fetchOne(ctx context.Context, spec source.Spec, selection Selection) (*release.Vetted, *source.Fetched, error) {
-	if spec.Kind == source.OCI {
-		vetted, err := s.vetTyped(ctx, spec)
-		if err != nil {
-			return nil, nil, err
-		}
-		fetched, err := s.fetchRelease(ctx, vetted)
-		return vetted, fetched, err
-	}
-	var signed *release.Vetted
-	if spec.Kind == source.Archive { // A damaged archive is better told by its signature.
-		var err error
-		if signed, err = s.releases.VetFile(ctx, spec.Location); err != nil {
-			return nil, nil, err
-		}
-	}
-	chosen, _, err := s.choose(ctx, spec, selection)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(chosen) != 1 {
-		return nil, nil, fault.Usage("%d skills were chosen, and this is about one", len(chosen)).Hint("name it with --skill NAME")
-	}
-	fetched, err := chosen[0].from.Fetch(ctx, chosen[0].Path)
-	return cmp.Or(signed, release.Unsigned(chosen[0].spec.Subject())), fetched, err
-}
-
-// vetTyped returns the release that a user means by spec: the newest in its
-// range that is not yanked or, if all are, the newest.
-func (s *sources) vetTyped(ctx context.Context, spec source.Spec) (*release.Vetted, error) {
-	if reference := cmp.Or(spec.Digest, spec.Ref); reference != "" {
-		return s.vetRelease(ctx, spec.Location, reference, nil)
-	}
-	versions, err := s.releases.Versions(ctx, spec.Location)
-	if err != nil {
-		return nil, err
-	}
-	var newest *release.Vetted
-	var all []string
-	for _, version := range versions {
-		if all = append(all, version.String()); !inRange(spec.Range, version.String()) {
-			continue
-		}
-		vetted, err := s.vetRelease(ctx, spec.Location, version.String(), nil)
-		if err != nil || vetted.Yank == nil {
-			return vetted, err
-		}
-		newest = cmp.Or(newest, vetted)
-	}
-	switch {
-	case newest != nil:
-		return newest, nil
-	case len(all) == 0:
-		return nil, fault.New("%s has no versions", spec.Location).Hint("if it has another tag, name it, as in %s:latest", spec.Location)
-	}
-	return nil, fault.New("%s has no version that matches %s", spec.Location, cmp.Or(spec.Range, "*")).Hint("there are: %s", someOf(all))
 }
 
 func (i *Inspection) addSignatures(vetted *release.Vetted, trust *policy.Trust) {
@@ -231,16 +182,6 @@ func (i *Inspection) addSignatures(vetted *release.Vetted, trust *policy.Trust) 
 	}
 }
 
-func (i *Inspection) judge(vetted *release.Vetted, files *skill.Package, rules *policy.Policy) {
-	refusal := rules.Check(vetted.Facts(files))
-	i.Policies = rules.Files()
-	i.Refusal, _ = errors.AsType[*policy.Refusal](refusal)
-	if problem := cmp.Or(refusal, vouchedFor(vetted)); problem != nil {
-		i.Problem, i.err = problem.Error(), fmt.Errorf("%s: %w", strings.TrimSpace(i.Name+" "+i.Version), problem)
-	}
-	i.Verified = i.err == nil
-}
-
 // vouchedFor refuses a release unless someone whom the user trusts stands by it.
 func vouchedFor(vetted *release.Vetted) error {
 	switch {
@@ -252,7 +193,20 @@ func vouchedFor(vetted *release.Vetted) error {
 		return fault.Refuse("it is unsigned").Hint("see what it can do with `skillpm audit`")
 	case vetted.TrustedAs == "":
 		return fault.Refuse("its signer, %s, is not one whom you trust", vetted.Signer()).
-			Hint("if that is its publisher, say so with `skillpm trust add PATTERN` and their --key, or --identity and --issuer")
+			Hint("if that is its publisher, run `%s`", trustCommand(vetted))
 	}
 	return nil
+}
+
+// trustCommand is what trusts a release's signer for the namespace that it is
+// in. An identity is the signer's own text, so it is not offered for pasting.
+func trustCommand(vetted *release.Vetted) string {
+	pattern, signer := vetted.Repository, "--key THEIRS.pub"
+	if namespace, _ := registry.Split(pattern); namespace != "" {
+		pattern = namespace + "/**"
+	}
+	if vetted.Signer().Key == "" {
+		signer = "--identity NAME --issuer URL"
+	}
+	return fmt.Sprintf("skillpm trust add %q %s", pattern, signer)
 }

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/pkgmgr/source"
@@ -41,13 +40,22 @@ func (m *Manager) findDrafts(ctx context.Context, typed string) ([]draft, error)
 	if err != nil {
 		return nil, err
 	}
+	isSkill := map[string]bool{}
+	for _, listing := range listings {
+		isSkill[path.Clean(listing.Path)] = true
+	}
+	// A skill inside another is part of it, and is packed with it.
+	nested := func(dir string) bool {
+		for dir != "." {
+			if dir = path.Dir(dir); isSkill[dir] {
+				return true
+			}
+		}
+		return false
+	}
 	var drafts []draft
 	for _, listing := range listings {
-		// A skill inside another is part of it, and is packed with it.
-		holds := func(outer source.Listing) bool {
-			return outer.Path != listing.Path && (outer.Path == "" || strings.HasPrefix(listing.Path, outer.Path+"/"))
-		}
-		if listing.PassedOver == "" && !slices.ContainsFunc(listings, holds) {
+		if listing.PassedOver == "" && !nested(path.Clean(listing.Path)) {
 			drafts = append(drafts, draft{listing, from, filepath.Join(root, listing.Path), filepath.Join(typed, listing.Path)})
 		}
 	}

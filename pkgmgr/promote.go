@@ -58,8 +58,8 @@ type promoter struct {
 	PromoteOptions
 	bench     *workbench
 	namespace string
-	layers    []*policy.Policy // one for each file
-	target    *release.Reader  // reads the registry promoted to
+	policy    *policy.Policy  // the whole of it; sources are read under a part
+	target    *release.Reader // reads the registry promoted to
 }
 
 // Promote copies a skill and its dependencies to another registry, and attaches
@@ -91,9 +91,8 @@ func (m *Manager) Promote(ctx context.Context, typed string, options PromoteOpti
 		return nil, err
 	}
 	defer p.bench.close()
-	if err := p.splitPolicy(); err != nil {
-		return nil, err
-	}
+	p.policy = p.releases.Policy
+	p.releases.Policy = p.policy.ForCopyingTo(p.namespace)
 
 	promotion := &Promotion{}
 	if spec.Kind == source.OCI {
@@ -120,39 +119,6 @@ func (m *Manager) Promote(ctx context.Context, typed string, options PromoteOpti
 	return promotion, m.ship(ctx, p.target.Registry, parcels)
 }
 
-// splitPolicy prepares for a policy that allows only the organisation's own
-// registry, where promoting is the one way in. A file that could allow the copy
-// does not stop the original from being fetched; any other file does.
-func (p *promoter) splitPolicy() (err error) {
-	var binding []string
-	for _, file := range p.releases.Policy.Files() {
-		layer, err := policy.LoadFiles(file)
-		if err != nil {
-			return err
-		}
-		if p.layers = append(p.layers, layer); layer.CheckPrefix(p.namespace) != nil {
-			binding = append(binding, file)
-		}
-	}
-	p.releases.Policy, err = policy.LoadFiles(binding...)
-	return err
-}
-
-// checkPolicy judges a skill with the signatures that its copy will have. Each
-// file applies its rule for the original's source or, if it has none, the copy's.
-func (p *promoter) checkPolicy(one *Promoted) error {
-	facts := vet.FactsOf(one.From, one.files, one.parcel.signatures)
-	for _, layer := range p.layers {
-		if facts.Source = one.From; layer.CheckSource(one.From) != nil {
-			facts.Source = one.Repository
-		}
-		if err := layer.Check(facts); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // approve signs for one skill, and works out what the registry lacks of it.
 func (p *promoter) approve(ctx context.Context, one *Promoted) error {
 	existing, err := p.existingCopy(ctx, one)
@@ -175,7 +141,8 @@ func (p *promoter) approve(ctx context.Context, one *Promoted) error {
 		return err
 	}
 	one.Manifest, one.Approver = approval.Digest, approval.Signer
-	if err := p.checkPolicy(one); err != nil || existing == nil {
+	// It is judged with the signatures that its copy will have.
+	if err := p.policy.CheckCopy(vet.FactsOf(one.From, one.files, one.parcel.signatures), one.Repository); err != nil || existing == nil {
 		return err
 	}
 
@@ -196,9 +163,7 @@ func (p *promoter) approve(ctx context.Context, one *Promoted) error {
 // existingCopy returns the copy if the registry has it already, and refuses if
 // something else has its version.
 func (p *promoter) existingCopy(ctx context.Context, one *Promoted) (*release.Release, error) {
-	if remote, err := p.target.Registry.Repository(one.Repository); err == nil {
-		ctx = remote.ForPush(ctx)
-	}
+	ctx = registry.ForPush(ctx, one.Repository)
 	if one.packed != nil {
 		return publishedAlready(ctx, p.target, one.Repository, one.packed)
 	}
@@ -206,7 +171,7 @@ func (p *promoter) existingCopy(ctx context.Context, one *Promoted) (*release.Re
 	case errors.Is(err, registry.ErrNotFound):
 		return nil, nil
 	case err == nil && existing.Artifact.Digest != one.parcel.artifact.Digest:
-		return nil, fault.Refuse("%s exists already, and is another release", existing).Hint("promote to a namespace of this vendor's own")
+		return nil, fault.Refuse("%s already exists, and is another release", existing).Hint("promote to a namespace of this vendor's own")
 	default:
 		return existing, err
 	}

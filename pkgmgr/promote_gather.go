@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -14,8 +13,8 @@ import (
 	"github.com/skillpm/skillpm/pkgmgr/release"
 	"github.com/skillpm/skillpm/pkgmgr/resolve"
 	"github.com/skillpm/skillpm/pkgmgr/source"
+	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/registry/vet"
-	"github.com/skillpm/skillpm/signing"
 	"github.com/skillpm/skillpm/skill"
 )
 
@@ -29,9 +28,9 @@ func (p *promoter) gatherRelease(ctx context.Context, spec source.Spec) ([]*Prom
 	if err != nil {
 		return nil, err
 	}
-	needed, err := p.resolveNeeds(ctx, comingCatalog{reader: p.releases}, first, root.Dependencies())
+	needed, err := comingCatalog{reader: p.releases}.brings(ctx, first.Name, first.Version, first.From, root.Dependencies())
 	if err != nil {
-		return nil, err
+		return nil, about(first.Name, err)
 	}
 	return p.withDependencies(ctx, []*Promoted{first}, needed)
 }
@@ -51,14 +50,19 @@ func (p *promoter) gatherPacked(ctx context.Context, spec source.Spec) ([]*Promo
 		}
 		all, catalog.coming[one.Repository] = append(all, one), one.files.Summary
 	}
-	var needed []*release.Release
+	var needed []resolve.Choice
 	for _, one := range all {
-		more, err := p.resolveNeeds(ctx, catalog, one, vet.Locate(one.Repository, one.files.Dependencies, false))
+		more, err := catalog.brings(ctx, one.Name, one.Version, one.From, vet.Locate(one.Repository, one.files.Dependencies, false))
 		if err != nil {
-			return nil, nil, err
+			return nil, nil, about(one.Name, err)
 		}
 		needed = append(needed, more...)
 	}
+	// What is in the target namespace, or is about to be, needs no copy.
+	needed = slices.DeleteFunc(needed, func(choice resolve.Choice) bool {
+		namespace, _ := registry.Split(choice.Source)
+		return namespace == p.namespace
+	})
 	all, err = p.withDependencies(ctx, all, needed)
 	return all, skipped, err
 }
@@ -86,44 +90,14 @@ func (p *promoter) promoted(from string, files *skill.Package) *Promoted {
 	}
 }
 
-// resolveNeeds returns the releases that installing a skill would bring with it.
-// For a skill from git, what the target namespace holds already is left alone.
-func (p *promoter) resolveNeeds(ctx context.Context, catalog comingCatalog, root *Promoted, needs []vet.Dependency) ([]*release.Release, error) {
-	described, err := resolvable(needs, false)
-	if err != nil {
-		return nil, err
-	}
-	choices, err := resolve.Resolve(ctx, catalog, resolve.Request{Roots: []resolve.Root{{
-		Requirement: resolve.Requirement{Name: root.Name, Source: root.From},
-		By:          "promote",
-		Fixed:       &resolve.Fixed{Version: parseVersion(root.Version), Dependencies: described.Dependencies},
-	}}})
-	if err != nil {
-		return nil, fmt.Errorf("the dependencies of %s: %w", root.Name, err)
-	}
-	var needed []*release.Release
-	for _, name := range slices.Sorted(maps.Keys(choices)) {
-		choice := choices[name]
-		if choice.Fixed || root.packed != nil && choice.Source == p.namespace+"/"+name {
-			continue
-		}
-		dependency, err := p.releases.Describe(ctx, choice.Source, choice.Version.String())
-		if err != nil {
-			return nil, err
-		}
-		needed = append(needed, dependency)
-	}
-	return needed, nil
-}
-
 // withDependencies verifies each needed release, and adds it to all once.
-func (p *promoter) withDependencies(ctx context.Context, all []*Promoted, needed []*release.Release) ([]*Promoted, error) {
+func (p *promoter) withDependencies(ctx context.Context, all []*Promoted, needed []resolve.Choice) ([]*Promoted, error) {
 	found := make([]*Promoted, len(needed))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(pushWorkers)
 	for i, dependency := range needed {
 		group.Go(func() error {
-			vetted, err := p.releases.Vet(ctx, dependency, signing.Signer{})
+			vetted, err := p.vetRelease(ctx, dependency.Source, dependency.Version.String(), nil)
 			if err == nil {
 				found[i], err = p.verified(ctx, vetted)
 			}

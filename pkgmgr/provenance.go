@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/skillpm/skillpm/internal/buildinfo"
+	"github.com/skillpm/skillpm/internal/ospath"
 )
 
 // Provenance says where a package's files came from.
@@ -37,12 +38,15 @@ type checkouts map[string]*checkout
 // provenance describes the skill in dir, of which files were packed. Outside
 // git it is empty.
 func (known checkouts) provenance(ctx context.Context, dir string, files []string) Provenance {
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err := ospath.Real(dir)
 	if err != nil {
 		return Provenance{}
 	}
 	root := dir
-	for _, err := os.Lstat(filepath.Join(root, ".git")); err != nil; _, err = os.Lstat(filepath.Join(root, ".git")) {
+	for {
+		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
+			break
+		}
 		if filepath.Dir(root) == root {
 			return Provenance{}
 		}

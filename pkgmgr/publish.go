@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/pkgmgr/release"
@@ -87,9 +86,13 @@ func (m *Manager) Publish(ctx context.Context, dirs []string, options PublishOpt
 	if err != nil {
 		return nil, err
 	}
+	// Those who know docker tend to type the name as well.
+	if parent, last := registry.Split(namespace); len(all) == 1 && all[0].Name == last && parent != "" {
+		all[0].Warnings = append(all[0].Warnings, fmt.Sprintf("--to takes a namespace, so its repository is %s; for %s, pass --to %s", all[0].Repository, namespace, parent))
+	}
 	err = each(ctx, m, "Comparing", networkWorkers, all, func(ctx context.Context, p *Published) error {
-		if remote, err := reader.Registry.Repository(p.Repository); err == nil && !options.DryRun {
-			ctx = remote.ForPush(ctx)
+		if !options.DryRun {
+			ctx = registry.ForPush(ctx, p.Repository)
 		}
 		existing, err := publishedAlready(ctx, reader, p.Repository, p.packed)
 		if existing != nil {
@@ -113,11 +116,8 @@ func (m *Manager) Publish(ctx context.Context, dirs []string, options PublishOpt
 	}
 	for _, p := range fresh {
 		evals, err := options.Gate(ctx, p.packed.dir, p.packed.Package)
-		if err != nil && !strings.HasPrefix(err.Error(), p.Name+" ") {
-			err = fmt.Errorf("%s: %w", p.Name, err)
-		}
 		if err != nil {
-			return nil, err
+			return nil, about(p.Name, err)
 		}
 		p.Evals = &evals
 	}
@@ -186,7 +186,7 @@ func publishedAlready(ctx context.Context, reader *release.Reader, repository st
 	case err != nil:
 		return nil, err
 	case existing.Summary == nil || existing.Summary.Content != packed.Content:
-		return nil, fault.Refuse("%s is published already, with other content", existing).
+		return nil, fault.Refuse("%s is already published, with other content", existing).
 			Hint("a version never changes; raise it in %s, or pass --version", skill.ManifestFile)
 	case existing.Archive == packed.digest.String():
 		return existing, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -39,17 +40,40 @@ func (m *Manager) checkDependencies(ctx context.Context, reader *release.Reader,
 	})
 }
 
-// A comingCatalog is the registries as they will be after a publish.
+// A comingCatalog is the registries as they will be after a publish. With
+// nothing coming, it is the registries as they are.
 type comingCatalog struct {
 	reader *release.Reader
 	coming map[string]skill.Summary // by repository
+}
+
+// brings returns, by name, what installing a skill with these needs would add.
+func (c comingCatalog) brings(ctx context.Context, name, version, from string, needs []vet.Dependency) ([]resolve.Choice, error) {
+	described, err := resolvable(needs, false)
+	if err != nil {
+		return nil, err
+	}
+	choices, err := resolve.Resolve(ctx, c, resolve.Request{Roots: []resolve.Root{{
+		Requirement: resolve.Requirement{Name: name, Source: from},
+		By:          "the command",
+		Fixed:       &resolve.Fixed{Version: parseVersion(version), Dependencies: described.Dependencies},
+	}}})
+	if err != nil {
+		return nil, fmt.Errorf("its dependencies cannot be installed: %w", err)
+	}
+	delete(choices, name)
+	var brought []resolve.Choice
+	for _, name := range slices.Sorted(maps.Keys(choices)) {
+		brought = append(brought, choices[name])
+	}
+	return brought, nil
 }
 
 func (c comingCatalog) Versions(ctx context.Context, repository string) ([]*semver.Version, error) {
 	versions, err := c.reader.Versions(ctx, repository)
 	summary, coming := c.coming[repository]
 	switch {
-	case errors.Is(err, registry.ErrNotFound) && !coming:
+	case errors.Is(err, registry.ErrNotFound) && !coming && len(c.coming) > 0:
 		return nil, fault.New("%w", err).Hint("publish it first, or along with this skill")
 	case err != nil && !errors.Is(err, registry.ErrNotFound), !coming:
 		return versions, err

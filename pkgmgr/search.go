@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/skillpm/skillpm/internal/fault"
-	"github.com/skillpm/skillpm/internal/yamlfile"
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/release"
 	"github.com/skillpm/skillpm/pkgmgr/scope"
@@ -60,12 +58,13 @@ type Match struct {
 }
 
 // Search finds the skills that have every word of a query, best first. On a
-// registry with no search of its own, it looks through the catalog.
+// registry with no search of its own, it looks through the list of repositories.
 func (m *Manager) Search(ctx context.Context, query string, options SearchOptions) (*Matches, error) {
 	if strings.TrimSpace(query) == "" {
 		return nil, fault.Usage("there is nothing to search for").Hint("give one or more words")
 	}
-	address, project, err := m.searchPlace(options.Registry)
+	place, project := m.surroundings()
+	address, err := m.searchAddress(options.Registry, place)
 	if err != nil {
 		return nil, err
 	}
@@ -96,38 +95,18 @@ func (m *Manager) Search(ctx context.Context, query string, options SearchOption
 	return matches, nil
 }
 
-// searchPlace returns the registry to search, and the project whose policy applies.
-func (m *Manager) searchPlace(given string) (address, project string, err error) {
-	// Outside a project, such as in the home folder, the user's settings are all there is.
-	if place, err := scope.Locate(scope.Choice{}, m.Dir, m.Config.Dir); err == nil {
-		if project = place.Project; given == "" {
-			if given, err = registryOf(place); err != nil {
-				return "", "", err
-			}
+// searchAddress returns the HOST or HOST/NAMESPACE to search.
+func (m *Manager) searchAddress(given string, place *scope.Scope) (address string, err error) {
+	if given == "" {
+		if given, err = m.defaultRegistry(place); err != nil {
+			return "", err
 		}
 	}
-	address = strings.ToLower(strings.TrimRight(withoutScheme(cmp.Or(given, m.Config.Registry)), "/"))
-	if address == "" {
-		return "", "", fault.Usage("there is no registry to search").
-			Hint("name one with --registry HOST, or set `registry:` in %s or in your configuration", lockfile.WantsName)
+	if address = strings.ToLower(strings.TrimRight(withoutScheme(given), "/")); address == "" {
+		return "", fault.Usage("there is no registry to search").
+			Hint("name one with --registry HOST, or set `registry:` in %s or in your config.yaml", lockfile.WantsName)
 	}
-	return address, project, nil
-}
-
-func registryOf(place *scope.Scope) (string, error) {
-	path, err := place.Follow(lockfile.WantsName)
-	if err != nil {
-		return "", err
-	}
-	data, err := yamlfile.Read(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	wants, err := lockfile.ParseWants(path, data)
-	if err != nil {
-		return "", err
-	}
-	return wants.Registry, nil
+	return address, nil
 }
 
 func (m *Manager) searchCatalog(ctx context.Context, reader *release.Reader, address string, words []string, limit int) (*Matches, error) {
@@ -135,10 +114,10 @@ func (m *Manager) searchCatalog(ctx context.Context, reader *release.Reader, add
 	repositories, err := reader.Registry.Catalog(ctx, host)
 	switch {
 	case errors.Is(err, registry.ErrNotFound):
-		return nil, fault.New("%s cannot be searched: it has no search and no catalog", host).
+		return nil, fault.New("%s cannot be searched: it has no search and no list of repositories", host).
 			Hint("find the skill's name on its web site, and see it with `skillpm info %s/NAME`", address)
 	case errors.Is(err, registry.ErrDenied):
-		return nil, fault.New("%w", err).Hint("run `skillpm login %s`; many public registries show their catalog to nobody, and cannot be searched", host)
+		return nil, fault.New("%w", err).Hint("run `skillpm login %s`; many public registries list their repositories for nobody, and cannot be searched", host)
 	case err != nil:
 		return nil, err
 	}

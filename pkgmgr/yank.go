@@ -1,13 +1,12 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"strings"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/pkgmgr/source"
 	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/signing"
 )
@@ -29,18 +28,23 @@ type Yanking struct {
 	Unchanged bool `json:"unchanged"`
 }
 
-// Yank withdraws a version, given as REPOSITORY@VERSION, by attaching a signed
+// Yank withdraws a version, given as SOURCE@VERSION, by attaching a signed
 // statement to it. Nothing is deleted: resolving passes the version over, and a
 // lock that pins it still restores.
 func (m *Manager) Yank(ctx context.Context, typed string, options YankOptions) (*Yanking, error) {
-	repository, version, _ := strings.Cut(withoutScheme(typed), "@")
-	if _, err := semver.StrictNewVersion(version); err != nil {
-		return nil, fault.Usage("%s does not name one version", typed).Hint("write it in full, such as ghcr.io/acme/skills/notes@1.2.0")
+	spec, _, err := m.parseOutsideScope(typed)
+	if err != nil {
+		return nil, err
+	}
+	repository, version := spec.Location, cmp.Or(spec.Range, spec.Ref)
+	if spec.Kind != source.OCI || parseVersion(version) == nil {
+		return nil, fault.Usage("%s does not name one version in a registry", typed).Hint("write it in full, such as ghcr.io/acme/skills/notes@1.2.0")
 	}
 	reader, err := m.publishingReader()
 	if err != nil {
 		return nil, err
 	}
+	ctx = registry.ForPush(ctx, repository)
 	described, err := reader.Describe(ctx, repository, version)
 	if err != nil {
 		return nil, err
@@ -51,10 +55,7 @@ func (m *Manager) Yank(ctx context.Context, typed string, options YankOptions) (
 	}
 
 	result := &Yanking{Repository: repository, Version: version, Yanked: !options.Undo, Reason: options.Reason, Unchanged: true}
-	if current := vetted.Yank; current == nil && options.Undo {
-		return result, nil
-	} else if current != nil && !options.Undo && (options.Reason == "" || options.Reason == current.Yank.Reason) {
-		result.Reason = current.Yank.Reason
+	if vetted.Yank == nil && options.Undo {
 		return result, nil
 	}
 
@@ -66,6 +67,12 @@ func (m *Manager) Yank(ctx context.Context, typed string, options YankOptions) (
 	}
 	if err := reader.CheckYank(vetted, signature); err != nil {
 		return nil, err
+	}
+	// Another's yank is no substitute: not everyone trusts them, and they may undo it.
+	if current := vetted.Yank; current != nil && !options.Undo && current.Signer.Same(signature.Signer) &&
+		(options.Reason == "" || options.Reason == current.Yank.Reason) {
+		result.Reason = current.Yank.Reason
+		return result, nil
 	}
 	remote, err := reader.Registry.Repository(repository)
 	if err != nil {

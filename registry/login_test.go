@@ -57,7 +57,7 @@ func TestParallelRequestsAreChallengedOnce(t *testing.T) {
 			}
 
 			repository := must(client.Repository(server.Host + "/notes"))
-			if _, err := repository.Manifest(repository.ForPush(t.Context()), "1.0.0"); !errors.Is(err, registry.ErrNotFound) {
+			if _, err := repository.Manifest(registry.ForPush(t.Context(), repository.Name()), "1.0.0"); !errors.Is(err, registry.ErrNotFound) {
 				t.Error(err)
 			}
 			server.TakeRequests()

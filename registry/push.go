@@ -105,9 +105,10 @@ func (r *Repository) pushEmptyConfig(ctx context.Context) error {
 	return err
 }
 
-// ForPush returns a context in which reads ask for the right to push as well.
-// A registry may hide a repository that does not exist yet from a mere reader,
-// and the one token then serves the push too.
-func (r *Repository) ForPush(ctx context.Context) context.Context {
-	return auth.AppendRepositoryScope(ctx, r.remote.Reference, auth.ActionPull, auth.ActionPush)
+// ForPush returns a context in which reads of a repository ask for the right to
+// push as well. A registry may hide a repository that does not exist yet from a
+// mere reader, and the one token then serves the push too.
+func ForPush(ctx context.Context, repository string) context.Context {
+	reference, _ := parseRepository(repository) // Opening it reports a bad name.
+	return auth.AppendRepositoryScope(ctx, reference, auth.ActionPull, auth.ActionPush)
 }

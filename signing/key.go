@@ -87,11 +87,11 @@ func FindKey(path, configDir string, ask AskPassword) (*PrivateKey, error) {
 		}
 		return ParseKey(value, data, ask)
 	}
-	key, err := LoadKey(DefaultKeyFiles(configDir).Private, ask)
-	if errors.Is(err, fs.ErrNotExist) {
+	path = DefaultKeyFiles(configDir).Private
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.New("%w", ErrNoKey).Hint("make one with `skillpm keygen`, or pass --key FILE or --keyless")
 	}
-	return key, err
+	return LoadKey(path, ask)
 }
 
 // LoadKey reads the private key in the file at path.
@@ -100,6 +100,9 @@ func LoadKey(path string, ask AskPassword) (*PrivateKey, error) {
 		return nil, fault.Usage("a key was given where the path of its file is needed").Hint("put the key in %s instead", KeyVariable)
 	}
 	data, err := yamlfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.New("%s does not exist", path).Hint("check the path")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -22,9 +22,10 @@ type Keyless struct {
 	sigstore *Sigstore
 	token    tokenSource
 
-	// One certificate serves until it nears its end, so that publishing many
-	// skills takes one login.
+	// The config is read once, and one certificate serves until it nears its
+	// end, so that publishing many skills takes one login.
 	mutex       sync.Mutex
+	config      *root.SigningConfig
 	key         *PrivateKey
 	certificate *x509.Certificate
 }
@@ -39,7 +40,7 @@ func NewKeyless(sigstore *Sigstore, browser *Browser) (*Keyless, error) {
 	// With half of a private service, the other half would be the public one.
 	if (sigstore.TrustedRoot == "") != (sigstore.SigningConfig == "") {
 		return nil, fault.Usage("signing with a private Sigstore needs both its trusted root and its signing config").
-			Hint("pass --trusted-root and --signing-config, or set both in config.yaml")
+			Hint("pass --trusted-root and --signing-config, or set both in your config.yaml")
 	}
 	token, err := chooseTokenSource(browser)
 	if err != nil {
@@ -59,7 +60,7 @@ func (k *Keyless) Sign(ctx context.Context, subjects Subjects, predicate Predica
 	if _, err := k.sigstore.trustedRoot(ctx); err != nil {
 		return nil, err
 	}
-	config, err := k.sigstore.signingConfig(ctx)
+	config, err := k.signingConfig(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +88,15 @@ func (k *Keyless) Sign(ctx context.Context, subjects Subjects, predicate Predica
 			Hint("check that the trusted root and the signing config are of the same service")
 	}
 	return signed, nil
+}
+
+func (k *Keyless) signingConfig(ctx context.Context) (_ *root.SigningConfig, err error) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if k.config == nil {
+		k.config, err = k.sigstore.signingConfig(ctx)
+	}
+	return k.config, err
 }
 
 // witnesses returns the timestamp authorities and logs that config asks for.

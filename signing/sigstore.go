@@ -112,10 +112,10 @@ func (s *Sigstore) read(ctx context.Context, path, target string) ([]byte, error
 		return data, nil
 	case s.Offline:
 		return nil, fault.New("Sigstore's %s is not in the cache, or has expired", target).
-			Hint("run once without --offline, or set trusted-root in config.yaml")
+			Hint("run the command once without --offline, or set trusted-root in your config.yaml")
 	}
 	return nil, fault.New("fetching Sigstore's %s: %w", target, err).
-		Hint("check the network, or set trusted-root in config.yaml")
+		Hint("check the network, or set trusted-root in your config.yaml")
 }
 
 // client returns an HTTP client that ends with ctx, since the TUF library

@@ -146,7 +146,7 @@ func (v *Verifier) verifyCertificate(ctx context.Context, signed *bundle.Bundle,
 	}
 	result, err := verifier.Verify(signed, verify.NewPolicy(about, verify.WithoutIdentitiesUnsafe()))
 	if err != nil {
-		return Signer{}, Workflow{}, invalid(err).Hint("if it was made with another Sigstore service, set trusted-root in config.yaml")
+		return Signer{}, Workflow{}, invalid(err).Hint("if it was made with another Sigstore service, set trusted-root in your config.yaml")
 	}
 	certificate := result.Signature.Certificate
 	if certificate == nil || certificate.Issuer == "" || certificate.SubjectAlternativeName == "" {

@@ -88,5 +88,5 @@ func recall[V any](store *cache.Cache, kind, key, what string) (V, error) {
 }
 
 func notCached(what string) error {
-	return fault.New("%s is %w", what, ErrNotCached).Hint("run once without --offline")
+	return fault.New("%s is %w", what, ErrNotCached).Hint("run the command once without --offline")
 }

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/skillpm/skillpm/internal/fault"
-	"github.com/skillpm/skillpm/internal/yamlfile"
 )
 
 const publicKeyType = "PUBLIC KEY"
@@ -50,19 +49,6 @@ func ParsePublicKey(data []byte) (PublicKey, error) {
 		return PublicKey{}, errors.New("the public key in it is damaged, or of an unknown kind")
 	}
 	return NewPublicKey(key)
-}
-
-// ReadPublicKey reads the PEM file at path.
-func ReadPublicKey(path string) (PublicKey, error) {
-	data, err := yamlfile.Read(path)
-	if err != nil {
-		return PublicKey{}, err
-	}
-	key, err := ParsePublicKey(data)
-	if err != nil {
-		return PublicKey{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return key, nil
 }
 
 // IsPEM tells a key written in place from the path of a file.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"github.com/skillpm/skillpm/internal/fault"
@@ -50,7 +52,7 @@ type rule struct {
 
 func parseLayer(file string, data []byte, readKey keyReader) (layer, error) {
 	// An empty file is what a failed download or a full disk leaves.
-	if len(bytes.TrimSpace(data)) == 0 {
+	if text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data); len(bytes.TrimSpace(text)) == 0 {
 		return layer{}, fault.New("%s is empty", file).Hint("to allow everything, delete it or write {} in it")
 	}
 	root, err := yamlfile.Parse(file, data)

@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"gopkg.in/yaml.v3"
-
-	"github.com/skillpm/skillpm/signing/identity"
 )
 
 // A file that has an allow list is never taken to allow any source.
@@ -16,8 +14,8 @@ func FuzzParsePolicy(f *testing.F) {
 	f.Add("allow: []\ndeny: {capabilities: [hooks]}\n")
 	f.Add("<<: {allow: [&a {source: local}, *a]}\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		parsed, err := parseLayer("policy.yaml", []byte(text), func(string) (key identity.PublicKey, err error) {
-			return key, errors.New("there are no key files")
+		parsed, err := parseLayer("policy.yaml", []byte(text), func(string) ([]byte, error) {
+			return nil, errors.New("there are no key files")
 		})
 		var keys map[string]yaml.Node
 		if err != nil || yaml.Unmarshal([]byte(text), &keys) != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
-	"github.com/skillpm/skillpm/signing/identity"
 )
 
 const (
@@ -34,8 +33,7 @@ func SetOrganisationFileForTest(path string) {
 	organisationFile = path
 }
 
-// OrganisationFile returns the path of the organisation's policy.
-func OrganisationFile() (string, error) {
+func organisationPath() (string, error) {
 	if organisationFile != "" || testing.Testing() {
 		return organisationFile, nil
 	}
@@ -52,7 +50,7 @@ type Locations struct {
 
 // Load reads every layer that exists. One that cannot be read is a refusal.
 func Load(where Locations) (*Policy, error) {
-	organisation, err := OrganisationFile()
+	organisation, err := organisationPath()
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -81,7 +79,7 @@ func Load(where Locations) (*Policy, error) {
 func LoadFiles(files ...string) (*Policy, error) {
 	policy := new(Policy)
 	for _, file := range files {
-		data, err := yamlfile.Read(file)
+		data, err := readNamed(file)
 		if err != nil {
 			return nil, unreadable(err)
 		}
@@ -92,6 +90,15 @@ func LoadFiles(files ...string) (*Policy, error) {
 		policy.layers = append(policy.layers, parsed)
 	}
 	return policy, nil
+}
+
+// readNamed reads a file whose path someone typed or wrote.
+func readNamed(path string) ([]byte, error) {
+	data, err := yamlfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.New("%s does not exist", path).Hint("check the path")
+	}
+	return data, err
 }
 
 // present is false only if there is surely nothing at path. A broken link or
@@ -106,7 +113,7 @@ func unreadable(err error) error {
 	if fault.HintOf(err) != "" {
 		return refusal
 	}
-	return refusal.Hint("mend the file; until then it allows nothing")
+	return refusal.Hint("correct the file; until then it allows nothing")
 }
 
 // loadProject reads a project's policy. Neither the file nor the keys that it
@@ -131,17 +138,7 @@ func loadProject(dir string) (layer, error) {
 	if err != nil {
 		return layer{}, err
 	}
-	parsed, err := parseLayer(filepath.Join(dir, ProjectFileName), data, func(path string) (identity.PublicKey, error) {
-		data, err := read(path)
-		if err != nil {
-			return identity.PublicKey{}, err
-		}
-		key, err := identity.ParsePublicKey(data)
-		if err != nil {
-			return key, fmt.Errorf("%s: %w", path, err)
-		}
-		return key, nil
-	})
+	parsed, err := parseLayer(filepath.Join(dir, ProjectFileName), data, read)
 	parsed.fromProject = true
 	return parsed, err
 }

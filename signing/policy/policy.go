@@ -69,19 +69,11 @@ func (p *Policy) CheckPrefix(prefix string) error {
 
 func (p *Policy) checkAllowed(source string, matches func(Pattern, string) bool) error {
 	for _, l := range p.layers {
-		if !l.allowsAny && !slices.ContainsFunc(l.rules, func(r rule) bool { return matches(r.source, source) }) {
+		if !l.allows(source, matches) {
 			return l.refuseSource(source)
 		}
 	}
 	return nil
-}
-
-// WantsApprovers reports whether an approval could change the verdict on a
-// skill from source. If not, none need be fetched.
-func (p *Policy) WantsApprovers(source string) bool {
-	return slices.ContainsFunc(p.layers, func(l layer) bool {
-		return slices.ContainsFunc(l.rules, func(r rule) bool { return len(r.approvers) > 0 && r.source.Matches(source) })
-	})
 }
 
 // Check returns nil if every layer allows the skill.
@@ -96,6 +88,32 @@ func (p *Policy) Check(facts Facts) error {
 		}
 	}
 	return nil
+}
+
+// ForCopyingTo returns the layers that bind the fetching of a skill which is to
+// be copied into namespace. A layer that could allow the copy is left out: if it
+// allows only the organisation's registry, copying is the one way in.
+func (p *Policy) ForCopyingTo(namespace string) *Policy {
+	return &Policy{slices.DeleteFunc(slices.Clone(p.layers), func(l layer) bool { return l.allows(namespace, Pattern.MatchesUnder) })}
+}
+
+// CheckCopy is Check for a skill that is being copied to destination. Each layer
+// applies its rule for the original or, if it has none, its rule for the copy.
+func (p *Policy) CheckCopy(original Facts, destination string) error {
+	for _, l := range p.layers {
+		facts := original
+		if !l.allows(facts.Source, Pattern.Matches) {
+			facts.Source = destination
+		}
+		if err := (&Policy{[]layer{l}}).Check(facts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l layer) allows(source string, matches func(Pattern, string) bool) bool {
+	return l.allowsAny || slices.ContainsFunc(l.rules, func(r rule) bool { return matches(r.source, source) })
 }
 
 func (l layer) refuseSource(source string) error {

@@ -103,9 +103,6 @@ deny: {capabilities: [hooks], content: ["`+badHash+`"]}
 	if policy.CheckSource("github.com/acme/tools") == nil || policy.CheckPrefix("github.com/acme/tools") != nil || policy.CheckPrefix("github.com/acme/tools/docs") == nil {
 		t.Error("a repository may be contacted only if an allowed path is under it")
 	}
-	if !policy.WantsApprovers("ghcr.io/acme/skills/notes") || policy.WantsApprovers("ghcr.io/acme/notes") {
-		t.Error("approvers matter only where a rule names them")
-	}
 }
 
 func TestADoubtfulFileIsARefusal(t *testing.T) {
@@ -126,8 +123,9 @@ func TestADoubtfulFileIsARefusal(t *testing.T) {
 		"deny: {capabilities: [hook]}":            `"hook" is not a capability`,
 		"deny: {content: [sha256:00]}":            "not a content hash",
 		"allow: []\n---\nallow: [{source: '**'}]": "second YAML document",
-		"\n":      "is empty",
-		"- local": "policy.yaml:1",
+		"\n":                   "is empty",
+		"\xff\xfe\r\x00\n\x00": "is empty", // as PowerShell saves nothing
+		"- local":              "policy.yaml:1",
 	} {
 		_, err := Load(Locations{ConfigDir: folder(t, FileName, text)})
 		wantError(t, err, want)
@@ -268,7 +266,7 @@ func TestAddingALayerNeverTurnsARefusalIntoAPass(t *testing.T) {
 		if rapid.Bool().Draw(t, "has allow") {
 			text += "allow: [" + strings.Join(rapid.SliceOfN(entry, 0, 3).Draw(t, "allow"), ", ") + "]"
 		}
-		return must(parseLayer("policy.yaml", []byte(text), func(name string) (identity.PublicKey, error) { return key(name), nil }))
+		return must(parseLayer("policy.yaml", []byte(text), func(name string) ([]byte, error) { return []byte(key(name).PEM()), nil }))
 	})
 	verdicts := map[bool]int{}
 	rapid.Check(t, func(t *rapid.T) {

@@ -35,20 +35,20 @@ type NamedSigner struct {
 }
 
 // keyReader reads the key file that a SignerSpec names.
-type keyReader func(path string) (identity.PublicKey, error)
+type keyReader func(path string) ([]byte, error)
 
 // keysBeside reads paths relative to file.
 func keysBeside(file string) keyReader {
-	return func(path string) (identity.PublicKey, error) {
+	return func(path string) ([]byte, error) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(filepath.Dir(file), path)
 		}
-		return identity.ReadPublicKey(path)
+		return readNamed(path)
 	}
 }
 
 // Resolve checks s and reads its key, relative to the working folder.
-func (s SignerSpec) Resolve() (NamedSigner, error) { return s.resolve(identity.ReadPublicKey) }
+func (s SignerSpec) Resolve() (NamedSigner, error) { return s.resolve(readNamed) }
 
 func (s SignerSpec) resolve(readKey keyReader) (NamedSigner, error) {
 	switch {
@@ -68,16 +68,17 @@ func (s SignerSpec) resolve(readKey keyReader) (NamedSigner, error) {
 }
 
 func (s SignerSpec) resolveKey(readKey keyReader) (NamedSigner, error) {
-	var key identity.PublicKey
-	var err error
-	if identity.IsPEM(s.Key) {
-		key, err = identity.ParsePublicKey([]byte(s.Key))
-	} else {
-		key, err = readKey(s.Key)
-		s.Name = cmp.Or(s.Name, strings.TrimSuffix(path.Base(filepath.ToSlash(s.Key)), path.Ext(s.Key)))
+	data, subject := []byte(s.Key), "key"
+	if !identity.IsPEM(s.Key) {
+		var err error
+		if data, err = readKey(s.Key); err != nil {
+			return NamedSigner{}, err
+		}
+		subject, s.Name = s.Key, cmp.Or(s.Name, strings.TrimSuffix(path.Base(filepath.ToSlash(s.Key)), path.Ext(s.Key)))
 	}
+	key, err := identity.ParsePublicKey(data)
 	if err != nil {
-		return NamedSigner{}, fmt.Errorf("key: %w", err)
+		return NamedSigner{}, fmt.Errorf("%s: %w", subject, err)
 	}
 	return NamedSigner{cmp.Or(s.Name, key.Signer().String()), key.Signer(), &key}, nil
 }

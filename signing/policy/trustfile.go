@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/atomicfile"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/internal/yamlfile"
 )
 
@@ -162,7 +163,7 @@ func (f TrustFile) edit(change func(list *yaml.Node, saved []TrustedSigner) (boo
 		return err
 	}
 	// People keep their settings in a repository and link to them.
-	if target, err := filepath.EvalSymlinks(path); err == nil {
+	if target, err := ospath.Real(path); err == nil {
 		path = target
 	}
 	return atomicfile.Write(path, text.Bytes(), 0o644)
