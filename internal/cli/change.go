@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/urfave/cli/v2"
 
@@ -91,13 +92,16 @@ func (s *session) askConsent(consents []pkgmgr.Consent) error {
 		if len(consent.Uses) > 0 || s.mayAsk() {
 			s.Terminal.Err.Printf("%s %s:\n", term.Bold.Text(consent.Skill), consent.Reason)
 		}
+		table := s.Terminal.Err.Table()
+		table.Indent = 2
 		for i, use := range consent.Uses {
 			if use.Capability == skill.Scripts && i == scriptsShown {
-				s.Terminal.Err.Printf("  and %d more\n", len(consent.Uses)-i)
+				table.Row(fmt.Sprintf("and %d more", len(consent.Uses)-i))
 				break
 			}
-			s.Terminal.Err.Printf("  %s  %s\n", term.Dim.Text(place(use.File, use.Line)), use.Detail)
+			table.Row(term.Dim.Text(place(use.File, use.Line)), use.Detail)
 		}
+		table.Print()
 	}
 	if s.mayAsk() {
 		if agreed, err := s.Terminal.Confirm(s.Context, "Do you agree?"); agreed || err != nil {

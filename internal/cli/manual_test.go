@@ -92,7 +92,9 @@ func TestEveryCommandInTheManualIsValid(t *testing.T) {
 		for _, block := range p.blocks {
 			for _, step := range block.steps() {
 				command, _, _ := strings.Cut(" "+step.command, " #")
-				checkInvocations(t, command)
+				if !strings.HasPrefix(command, " docker ") { // where skillpm-registry names an image
+					checkInvocations(t, command)
+				}
 			}
 		}
 	}

@@ -63,15 +63,15 @@ func TestUsageErrors(t *testing.T) {
 		{"take a b c", "`box take` does not expect the argument \"c\"", help},
 		{"take a —tag x", "—tag starts with a long dash", "type it as --tag"},
 		{"take a --form top", "`box take` has no flag --form", "did you mean --from?"},
-		{"take a --tag", "--tag needs a value", "--tag TAG: a TAG (repeats)"},
-		{"take a --tag=", "--tag needs a value", "--tag TAG: a TAG (repeats)"},
-		{"take a --tag --count 1", "--tag needs a value", "--tag TAG: a TAG (repeats)"},
-		{"take a --tag -v", "--tag needs a value", "--tag TAG: a TAG (repeats)"},
+		{"take a --tag", "--tag needs a value", "--tag: a TAG (repeats)"},
+		{"take a --tag=", "--tag needs a value", "--tag: a TAG (repeats)"},
+		{"take a --tag --count 1", "--tag needs a value", "--tag: a TAG (repeats)"},
+		{"take a --tag -v", "--tag needs a value", "--tag: a TAG (repeats)"},
 		{"take a --from top --from top", "--from can be given only once", "leave one out"},
 		{"take a --from side", `--from cannot be "side"`, "choose from top or bottom"},
-		{"take a --count few", `--count cannot be "few"`, "--count N: take N"},
+		{"take a --count few", `--count cannot be "few"`, "--count: take N"},
 		{"take a --count 10", "--count cannot be 10", "give a number from 1 to 9"},
-		{"lid open", "`box lid open` needs --key", "--key FILE: use FILE (or $BOX_KEY)"},
+		{"lid open", "`box lid open` needs --key", "--key: use FILE (or $BOX_KEY)"},
 	} {
 		want := fmt.Sprintf("error: %s\nhint: %s", c.message, c.hint)
 		if got, code := run(t, c.line); got != want || code != int(fault.Misused) {

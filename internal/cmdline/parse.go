@@ -172,8 +172,8 @@ func (call invocation) checkRequired() error {
 
 // explained returns a usage error whose hint is the flag's line of help.
 func explained(option cli.Flag, format string, args ...any) error {
-	spelling, usage := Describe(option)
-	return fault.Usage(format, args...).Hint("%s: %s", spelling, usage)
+	_, usage := Describe(option)
+	return fault.Usage(format, args...).Hint("--%s: %s", option.Names()[0], usage)
 }
 
 func (c *Command) unknownFlag(name string) error {

@@ -68,6 +68,17 @@ func TestTableLinesUpHangul(t *testing.T) {
 	}
 }
 
+func TestTableWrapsBetweenWords(t *testing.T) {
+	var out strings.Builder
+	table := (&Printer{writer: &out, columns: func() int { return 30 }}).Table()
+	table.Overflow = Wrap
+	table.Row("--yes", "consent needs --accept-signer still")
+	table.Print()
+	if want := "--yes  consent needs\n       --accept-signer still\n"; out.String() != want {
+		t.Errorf("got\n%swant\n%s", &out, want)
+	}
+}
+
 func TestPicker(t *testing.T) {
 	options := []Option{{"번역", "회의 자료를\n번역"}, {"회의록", "minutes"}, {"pdf-forms", "Fills \x1b[2J forms"}}
 	keys := map[rune]tea.KeyPressMsg{

@@ -41,7 +41,7 @@ func Home(t T, dir string) []string {
 func UseHome(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
-	cleared := []string{"CLAUDE_CONFIG_DIR=", "SKILLPM_KEY=", "SKILLPM_KEY_PASSWORD=", "ANTHROPIC_API_KEY=", "ANTHROPIC_BASE_URL="}
+	cleared := []string{"CLAUDE_CONFIG_DIR=", "SKILLPM_KEY=", "SKILLPM_KEY_PASSWORD=", "ANTHROPIC_API_KEY=", "ANTHROPIC_AUTH_TOKEN=", "ANTHROPIC_BASE_URL="}
 	for _, setting := range append(Home(t, dir), cleared...) {
 		name, value, _ := strings.Cut(setting, "=")
 		t.Setenv(name, value)
