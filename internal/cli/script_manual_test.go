@@ -97,7 +97,8 @@ func unaligned(text string) string {
 func startRegistry(ts *testscript.TestScript, command string) string {
 	log := filepath.Join(worldOf(ts).TempDir(), "log")
 	testenv.WriteFiles(worldOf(ts), filepath.Dir(log), map[string]string{"log": ""})
-	ts.Check(ts.Exec("sh", "-c", command+` --addr 127.0.0.1:0 --log-level info >"$0" 2>&1 & echo $!`, log))
+	command = strings.Replace(command, " --log-level warn", "", 1) // the address is logged as info
+	ts.Check(ts.Exec("sh", "-c", command+` --addr 127.0.0.1:0 >"$0" 2>&1 & echo $!`, log))
 	id, err := strconv.Atoi(strings.TrimSpace(ts.ReadFile("stdout")))
 	ts.Check(err)
 	process, err := os.FindProcess(id)
@@ -108,6 +109,9 @@ func startRegistry(ts *testscript.TestScript, command string) string {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		if found := listening.FindStringSubmatch(ts.ReadFile(log)); found != nil {
 			return found[1]
+		}
+		if strings.HasPrefix(ts.ReadFile(log), "error: ") {
+			break
 		}
 	}
 	ts.Fatalf("the registry did not start:\n%s", ts.ReadFile(log))
