@@ -10,14 +10,14 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// memo stands before a catalog. It asks each question once, bounds the calls in
-// flight, and sorts the answers so that their order cannot matter.
+// memo stands before a catalog. It asks each question once, runs the scouts that
+// ask ahead, and sorts the answers so that their order cannot matter.
 type memo struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	catalog Catalog
-	calls   *semaphore.Weighted
 	scouts  sync.WaitGroup
+	places  *semaphore.Weighted // for scouts
 
 	lists    answers[string, []*semver.Version]
 	releases answers[[2]string, Release]
@@ -25,7 +25,7 @@ type memo struct {
 
 func newMemo(ctx context.Context, catalog Catalog) *memo {
 	ctx, cancel := context.WithCancel(ctx)
-	return &memo{ctx: ctx, cancel: cancel, catalog: catalog, calls: semaphore.NewWeighted(MaxCalls)}
+	return &memo{ctx: ctx, cancel: cancel, catalog: catalog, places: semaphore.NewWeighted(MaxScouts)}
 }
 
 // close ends the calls whose answers turned out not to be needed.
@@ -34,16 +34,34 @@ func (m *memo) close() {
 	m.scouts.Wait()
 }
 
+// scout fetches the first choice of each slot, in the background. The slots
+// must be copies, since the search goes on changing its own.
+func (m *memo) scout(slots []slot) {
+	m.scouts.Go(func() {
+		for i := range slots {
+			if m.places.Acquire(m.ctx, 1) != nil {
+				return
+			}
+			m.scouts.Go(func() {
+				defer m.places.Release(1)
+				for range slots[i].candidates(m, &passedOver{}) {
+					break
+				}
+			})
+		}
+	})
+}
+
 // versions returns the versions of source, newest first.
 func (m *memo) versions(source string) ([]*semver.Version, error) {
-	return m.lists.get(m, source, func() ([]*semver.Version, error) {
+	return m.lists.get(source, func() ([]*semver.Version, error) {
 		versions, err := m.catalog.Versions(m.ctx, source)
 		return slices.SortedFunc(slices.Values(versions), newestFirst), err
 	})
 }
 
 func (m *memo) release(source string, version *semver.Version) (Release, error) {
-	return m.releases.get(m, [2]string{source, version.String()}, func() (Release, error) {
+	return m.releases.get([2]string{source, version.String()}, func() (Release, error) {
 		release, err := m.catalog.Release(m.ctx, source, version)
 		release.Dependencies = sortedRequirements(release.Dependencies)
 		return release, err
@@ -63,7 +81,7 @@ type answer[V any] struct {
 	err   error
 }
 
-func (a *answers[K, V]) get(m *memo, key K, ask func() (V, error)) (V, error) {
+func (a *answers[K, V]) get(key K, ask func() (V, error)) (V, error) {
 	a.mutex.Lock()
 	outcome, asked := a.byKey[key]
 	if !asked {
@@ -76,10 +94,7 @@ func (a *answers[K, V]) get(m *memo, key K, ask func() (V, error)) (V, error) {
 	a.mutex.Unlock()
 
 	if !asked {
-		if outcome.err = m.calls.Acquire(m.ctx, 1); outcome.err == nil {
-			outcome.value, outcome.err = ask()
-			m.calls.Release(1)
-		}
+		outcome.value, outcome.err = ask()
 		close(outcome.ready)
 	}
 	<-outcome.ready

@@ -22,7 +22,7 @@ import (
 const (
 	MaxSteps  = 200_000 // versions tried
 	MaxSkills = 10_000  // names met
-	MaxCalls  = 64      // calls to the catalog at one time
+	MaxScouts = 64      // calls to the catalog at one time, beside the search's own
 )
 
 // Catalog says what sources hold. Its methods are called from many goroutines,

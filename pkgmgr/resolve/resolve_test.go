@@ -138,7 +138,7 @@ func TestCancellingStopsTheSearch(t *testing.T) {
 
 // The clock in a synctest bubble is simulated, so it counts round trips.
 func TestCallsGoOutTogetherUpToTheBound(t *testing.T) {
-	for skills, want := range map[int]time.Duration{resolve.MaxCalls: 4, 2 * resolve.MaxCalls: 8} {
+	for skills, want := range map[int]time.Duration{resolve.MaxScouts: 4, 2 * resolve.MaxScouts: 8} {
 		synctest.Test(t, func(t *testing.T) {
 			var lines, roots []string
 			for i := range skills {

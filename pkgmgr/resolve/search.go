@@ -135,19 +135,16 @@ func (s *search) next() (best *slot) {
 // It is put off until the search reaches one of them, by when most ranges on
 // them are known, so that few of the guesses are wrong.
 func (s *search) scout() {
+	var copies []slot
 	for _, waiting := range s.needed {
-		if waiting.scouted {
-			continue
+		if !waiting.scouted {
+			waiting.scouted = true
+			snapshot := *waiting
+			snapshot.demands = slices.Clone(waiting.demands)
+			copies = append(copies, snapshot)
 		}
-		waiting.scouted = true
-		snapshot := *waiting
-		snapshot.demands = slices.Clone(waiting.demands)
-		s.memo.scouts.Go(func() {
-			for range snapshot.candidates(s.memo, &passedOver{}) {
-				break
-			}
-		})
 	}
+	s.memo.scout(copies)
 }
 
 // try puts c in its slot and solves the rest.
