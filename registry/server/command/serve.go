@@ -42,7 +42,7 @@ func serveCommand() *cmdline.Command {
 			&cli.StringFlag{Name: "tls-key", Usage: "the certificate's private key is in `FILE`"},
 			&cli.UintFlag{Name: "rate-limit", Usage: "allow each token or address `N` requests a second; without it, only writes are limited"},
 			cmdline.Choice(&cli.StringFlag{Name: "log-format", Value: "text", Usage: "log in this `FORMAT`"}, "text", "json"),
-			cmdline.Choice(&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from this `LEVEL` up; each request is info"}, "debug", "info", "warn", "error"),
+			cmdline.Choice(&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from this `LEVEL` up"}, "debug", "info", "warn", "error"),
 		),
 		Examples: `# On this machine
 skillpm-registry serve --data ./registry
