@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"io/fs"
 	"net/http"
@@ -197,4 +198,34 @@ func TestAReferrerThatACrashLeftUnlistedIsPushedAgain(t *testing.T) {
 	_, err = f.Attach(release, "text/plain", []byte("a note"))
 	must(t, err)
 	expect(t, f.Get("/v2/acme/notes/manifests/"+id.String()), http.StatusOK)
+}
+
+// testdata/format-1.zip is a data folder as skillpm-registry wrote it, so it
+// never changes; a new format gets a new file beside it. Its token is "sample".
+// Of acme/notes, 1.0.0 is signed, 1.1.0 is yanked and 1.2.0 is purged.
+func TestTheFirstFormatStillOpens(t *testing.T) {
+	t.Parallel()
+	sample, err := zip.OpenReader("testdata/format-1.zip")
+	must(t, err)
+	defer sample.Close()
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, sample))
+
+	f := start(t, server.Options{DataDir: dir})
+	f.Token = "sample"
+	check := func() {
+		expect(t, f.Get("/v2/acme/notes/tags/list"), http.StatusOK, `["1.0.0","1.1.0"]`)
+		equal(t, search(t, f.Client, "회의"), "acme/notes")
+		expect(t, f.Get("/skills/acme/notes"), http.StatusOK, "Be brief.", "The signature is sound", "skipped them: a sample", "too brief")
+		expect(t, f.Get("/skills/acme/notes/-/diff?version=1.1.0"), http.StatusOK, "version: 1.1.0")
+		expect(t, f.Publish(pack(t, Skill{Repository: "acme/notes", Version: "1.2.0"})), http.StatusConflict, "purged")
+	}
+	check()
+
+	// The releases and their signatures must still be read too, not only their index.
+	f.stop()
+	_, err = server.Reindex(t.Context(), f.options)
+	must(t, err)
+	f.open()
+	check()
 }
