@@ -34,6 +34,9 @@ const (
 	window  = 240 << 10
 	overlap = 16 << 10
 
+	// A smallFile is searched sooner than its path is tested against the exceptions.
+	smallFile = 8 << 10
+
 	// genericRule guesses from a variable's name, so any other rule says more.
 	genericRule = "generic-api-key"
 )
@@ -56,9 +59,7 @@ func Scan(path string, content io.Reader) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(set.allowed, candidate{path: path}.excusedBy) {
-		return nil, nil
-	}
+	isExcused := sync.OnceValue(func() bool { return slices.ContainsFunc(set.allowed, candidate{path: path}.excusedBy) })
 	var findings []Finding
 	reader, _ := readers.Get().(*bufio.Reader)
 	defer readers.Put(reader)
@@ -67,6 +68,9 @@ func Scan(path string, content io.Reader) ([]Finding, error) {
 		text, err := reader.Peek(window + overlap)
 		if done = err == io.EOF; err != nil && !done {
 			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if len(text) > smallFile && isExcused() {
+			return nil, nil
 		}
 		own := len(text)
 		if !done {
@@ -84,6 +88,9 @@ func Scan(path string, content io.Reader) ([]Finding, error) {
 		if _, err := reader.Discard(own); err != nil {
 			return nil, err
 		}
+	}
+	if len(findings) == 0 || isExcused() {
+		return nil, nil
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(vagueness(a), vagueness(b)))

@@ -35,6 +35,7 @@ func TestScan(t *testing.T) {
 		{"a Vault token", "a.md", "Tokens. s." + token[4:28] + "\n", "[a.md:1 (vault-service-token)]"},
 		{"UTF-16", "a.ps1", utf16, "[a.ps1:2 (github-pat)]"},
 		{"a key store", "me.p12", "\x30\x82", "[me.p12:1 (pkcs12-file)]"},
+		{"a path that gitleaks passes over", "node_modules/me.p12", token, "[]"},
 		{"a key across two windows", "k", strings.Repeat("\n", window-100) + key + strings.Repeat("\n", window), fmt.Sprintf("[k:%d (private-key)]", window-99)},
 		{"one long line", "k", strings.Repeat(" ", window-10) + token + strings.Repeat(" ", window), "[k:1 (github-pat)]"},
 	}
