@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -51,7 +50,7 @@ func ReadCases(path string) ([]Case, error) {
 // "queries", "evals" or "cases". Other keys are ignored, and a case that is there
 // twice counts once.
 func ParseCases(name string, data []byte) ([]Case, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil || !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
 		return nil, fault.New("%s is not UTF-8 text", name).Hint("save it as UTF-8")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillpm/skillpm/eval"
 	"github.com/skillpm/skillpm/internal/fault"
+	"github.com/skillpm/skillpm/internal/memo"
 	"github.com/skillpm/skillpm/skill"
 	"github.com/skillpm/skillpm/skill/check"
 	"github.com/skillpm/skillpm/skill/secrets"
@@ -37,8 +38,9 @@ func (m *Manager) Check(ctx context.Context, path string, fix bool) ([]*Checked,
 	for i, found := range drafts {
 		results[i] = &Checked{Dir: found.dir, draft: found}
 	}
+	checker := &checker{Manager: m}
 	return results, each(ctx, m, "Checking", runtime.GOMAXPROCS(0), results, func(ctx context.Context, c *Checked) error {
-		c.Findings = m.findings(ctx, c.draft)
+		c.Findings = checker.findings(ctx, c.draft)
 		fixable := slices.DeleteFunc(slices.Clone(c.Findings), func(f check.Finding) bool { return !f.Fixable })
 		if !fix || len(fixable) == 0 {
 			return nil
@@ -46,16 +48,25 @@ func (m *Manager) Check(ctx context.Context, path string, fix bool) ([]*Checked,
 		if err := repair(ctx, c.draft); err != nil {
 			return err
 		}
-		c.Fixed, c.Findings = fixable, m.findings(ctx, c.draft)
+		c.Fixed, c.Findings = fixable, checker.findings(ctx, c.draft)
 		return nil
 	})
 }
 
+// A checker is one run of Check.
+type checker struct {
+	*Manager
+	// hasOneOwner says of a project's file of cases whether only one skill could
+	// own it. To tell takes a search of the project.
+	hasOneOwner memo.Map[bool]
+}
+
 // findings returns all that would stop publish before it calls a model, and the warnings.
-func (m *Manager) findings(ctx context.Context, d draft) []check.Finding {
+func (c *checker) findings(ctx context.Context, d draft) []check.Finding {
 	var findings, more []check.Finding
 	fetched, err := d.from.Fetch(ctx, d.Path)
 	if err == nil {
+		withoutOutput(fetched.Tree, d.Name, "")
 		findings, err = check.Run(fetched.Tree)
 	}
 	if err != nil {
@@ -64,14 +75,14 @@ func (m *Manager) findings(ctx context.Context, d draft) []check.Finding {
 	if err := secrets.Check(fetched.Tree); err != nil {
 		more = append(more, asFinding("secret", err))
 	}
-	if err := m.checkCases(ctx, d); err != nil {
+	if err := c.checkCases(ctx, d); err != nil {
 		more = append(more, asFinding("invalid-cases", err))
 	}
 	return slices.Insert(findings, 0, more...)
 }
 
 // checkCases passes a skill that has none, unless its manifest says that it has.
-func (m *Manager) checkCases(ctx context.Context, d draft) error {
+func (c *checker) checkCases(ctx context.Context, d draft) error {
 	declared := manifestIn(d.dir).Evals.File
 	found, err := eval.FindCases(d.dir, d.Name, declared)
 	if errors.Is(err, eval.ErrNoCases) && declared == "" {
@@ -79,12 +90,12 @@ func (m *Manager) checkCases(ctx context.Context, d draft) error {
 	} else if err != nil {
 		return err
 	}
-	cases, err := eval.ReadCases(found.Path)
-	// To tell whose a project's file is takes a search of the project, so that is asked last.
-	if err = cmp.Or(err, checkQueries(found.Path, cases)); err != nil && m.claimCases(ctx, found, d.Name, nil) == nil {
-		return err
+	isOwn, _ := c.hasOneOwner.Get(found.Path, func() (bool, error) { return c.claimCases(ctx, found, d.Name, nil) == nil, nil })
+	if !isOwn {
+		return nil
 	}
-	return nil
+	cases, err := eval.ReadCases(found.Path)
+	return cmp.Or(err, checkQueries(found.Path, cases))
 }
 
 func asFinding(rule string, err error) check.Finding {

@@ -53,7 +53,7 @@ func NewAPI(model string, getenv func(string) string) (*API, error) {
 	}
 	return &API{
 		identity: Identity{
-			Name: "api", Version: promptVersion, Model: modelID(cmp.Or(model, DefaultModel)),
+			Name: "api", Version: promptVersion, Model: modelID(cmp.Or(model, defaultModel)),
 			Endpoint: shown, Anthropic: shown == anthropicEndpoint,
 		},
 		url:    endpoint.JoinPath("v1", "messages").String(),

@@ -52,7 +52,7 @@ func NewClaude(ctx context.Context, program, model, userSettings string, environ
 	}
 	c.identity.Version, _, _ = strings.Cut(excerpt(string(output)), " ")
 	// An alias stays one: Claude Code knows which model it is at each provider.
-	c.identity.Model = cmp.Or(model, DefaultModel)
+	c.identity.Model = cmp.Or(model, defaultModel)
 	// On Windows the program may be a batch file, whose arguments a shell reads.
 	if strings.ContainsAny(c.identity.Model, "\"%&|<>^!\n\r ") || strings.HasPrefix(c.identity.Model, "-") {
 		return nil, fault.Usage("%q is not the name of a model", model)

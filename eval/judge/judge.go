@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// DefaultModel is the current Sonnet.
-	DefaultModel = "sonnet"
+	// defaultModel is the current Sonnet.
+	defaultModel = "sonnet"
 
 	// maxTurns lets a model look around, as real ones do, before it loads a skill.
 	maxTurns = 3

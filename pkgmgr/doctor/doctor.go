@@ -66,6 +66,7 @@ func Examine(places Places) *Report {
 	for i, finding := range report.Findings {
 		report.Findings[i].File = e.display(finding.File)
 	}
+	// "error" sorts before "warning".
 	slices.SortStableFunc(report.Findings, func(a, b check.Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})

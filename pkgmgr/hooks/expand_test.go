@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/skillpm/skillpm/pkgmgr/hooks"
@@ -68,5 +69,14 @@ func TestHandlersWithoutAPOSIXShell(t *testing.T) {
 		if _, err := hooks.Expand(handler(members), folder); err == nil {
 			t.Errorf("%s was accepted", members)
 		}
+	}
+}
+
+// With a search for the placeholder at each dollar sign, this would not end.
+func TestACommandFullOfDollarSignsExpands(t *testing.T) {
+	command := strings.Repeat("$a", 200_000)
+	group, err := hooks.Expand(hooks.Group{Event: "Stop", Value: []byte(`{"hooks": [{"type": "command", "command": "` + command + ` $CLAUDE_SKILL_DIR"}]}`)}, hooks.InProject("x"))
+	if err != nil || !strings.Contains(string(group.Value), command+` \"$CLAUDE_PROJECT_DIR/x\"`) {
+		t.Errorf("got %.100s, %v", group.Value, err)
 	}
 }

@@ -77,6 +77,7 @@ func TestRules(t *testing.T) {
 		{document(good + "[a](../shared/a.md) and ${CLAUDE_PLUGIN_ROOT}/x"), "warning plugin-root:5, warning outside-reference:5"},
 		{document(good + "[a](a.md)\n`scripts/b.py`\n${CLAUDE_SKILL_DIR}/c.sh"), "warning dangling-reference:5, warning dangling-reference:6, warning dangling-reference:7"},
 		{document(good + "[a](url) [b](https://x.example/b.md) [c](#c) `[d](d.md)`\n````\n```\n[e](e.md)\n```\n````"), ""},
+		{document(good + "```code``` in a line opens no block\n[a](a.md)"), "warning dangling-reference:6"},
 		{[]string{"SKILL.md", good + "[a](docs/my%20file.md#top) [b](docs/)", "docs/my file.md", ""}, ""},
 		{[]string{"SKILL.md", good + "[a](../glossary/a.md)", "skillpm.yaml", "dependencies: {glossary: ^1}"}, ""},
 		{[]string{"SKILL.md", good, "a.sh", "ls\r\n", "b.py", "#!/usr/bin/python\r\n", "c.py", "pass\r\n", "d.cmd", "dir\r\n"}, "error script-crlf:1, warning script-crlf:1"},
@@ -108,6 +109,7 @@ func TestFixChangesOnlyWhatIsWrong(t *testing.T) {
 	cp949, _ := korean.EUCKR.NewEncoder().String(inKorean)
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf(inKorean))
 	pairs := [][2]string{
+		{front("description: Use when: asked\n작성자: 민아"), front("description: \"Use when: asked\"\n작성자: 민아")},
 		{cp949, inKorean},
 		{utf16, crlf(inKorean)},
 		{"\n  " + good, good},
@@ -151,6 +153,7 @@ func TestFixDoesNotGuess(t *testing.T) {
 	chinese, _ := simplifiedchinese.GBK.NewEncoder().String(front("description: 整理会议记录并生成摘要"))
 	for _, document := range []string{
 		chinese,
+		front("description: Use when: asked\nwhen to use: always"),
 		front("description: It\x92s Bob\x92s"),
 		front("description: a\ndescription: b"),
 		front("description: Notes. # reword"),

@@ -18,7 +18,7 @@ import (
 type entry []string
 
 var (
-	keyPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Za-z_][\w.-]*):(?:\s|$)`) })
+	keyPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\pL_][\pL\pN_.-]*):(?:\s|$)`) })
 	blockPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[|>][+-]?$`) })
 )
 
@@ -122,7 +122,8 @@ func (e entry) quoted() entry {
 	text := e.value()
 	for _, line := range e[1:] {
 		// A comment, a key or a second paragraph may not be part of the text at all.
-		if isBlank(line) || strings.HasPrefix(line, "#") || startsKnownKey(strings.TrimSpace(line)) {
+		mayBeKey := startsKnownKey(strings.TrimSpace(line)) || indentation(line) == "" && strings.Contains(strings.TrimSpace(line)+" ", ": ")
+		if isBlank(line) || strings.HasPrefix(line, "#") || mayBeKey {
 			return nil
 		}
 		text = strings.TrimSpace(text + " " + strings.TrimSpace(line))

@@ -11,8 +11,8 @@ import (
 	"github.com/skillpm/skillpm/skill"
 )
 
-// Find returns the findings in every file of tree, in order.
-func Find(tree *skill.Tree) ([]Finding, error) {
+// Check refuses a tree that holds a secret, naming the places.
+func Check(tree *skill.Tree) error {
 	found := make([][]Finding, len(tree.Files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -28,12 +28,7 @@ func Find(tree *skill.Tree) ([]Finding, error) {
 		})
 	}
 	err := group.Wait()
-	return slices.Concat(found...), err
-}
-
-// Check refuses a tree that holds a secret, naming the places.
-func Check(tree *skill.Tree) error {
-	findings, err := Find(tree)
+	findings := slices.Concat(found...)
 	if err != nil || len(findings) == 0 {
 		return err
 	}
