@@ -83,7 +83,7 @@ func (c *Claude) run(ctx context.Context, session *transcript, prompt string, fl
 	if err != nil {
 		return err
 	}
-	defer robustio.RemoveAll(dir) // on Windows, a killed process holds its folder a moment longer
+	defer func() { _ = robustio.RemoveAll(dir) }() // on Windows, a killed process holds its folder a moment longer
 	if err := c.setStage(dir, session.stage); err != nil {
 		return err
 	}

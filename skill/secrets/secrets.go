@@ -13,6 +13,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -66,7 +67,7 @@ func Scan(path string, content io.Reader) ([]Finding, error) {
 	reader.Reset(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	for line, done := 1, false; !done; {
 		text, err := reader.Peek(window + overlap)
-		if done = err == io.EOF; err != nil && !done {
+		if done = errors.Is(err, io.EOF); err != nil && !done {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		if len(text) > smallFile && isExcused() {
