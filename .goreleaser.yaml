@@ -23,9 +23,9 @@ archives:
   - format_overrides:
       - {goos: windows, formats: [zip]}
     files:
-      - README*
+      - "*.md"
       - LICENSE*
-      - CHANGELOG*
+      - skills.lock.example
       - docs/*
       - {src: internal/cli/shells/*, dst: completions, strip_parent: true}
 

@@ -27,13 +27,16 @@ func TestWindows(t *testing.T) {
 		"the other scopes":            windowsScopes,
 		"hooks":                       windowsHooks,
 		"authoring and a registry":    windowsRegistry,
+		"executable files":            windowsModes,
+		"evals":                       windowsEvals,
+		"the server":                  windowsServer,
 		"commands in one project":     windowsTakingTurns,
 		"commands that share a cache": windowsSharedCache,
 	} {
 		t.Run(name, func(t *testing.T) { walk(t, w.inProject(t, "내 "+name)) })
 	}
 	// Windows cannot delete what is open, so a file that was not closed shows here.
-	for _, pattern := range []string{"*/.skillpm/work", "AppData/Local/skillpm/tmp/*", "AppData/Local/skillpm/*/.tmp-*"} {
+	for _, pattern := range []string{"*/.skillpm/work", "AppData/Local/skillpm/tmp/*", "AppData/Local/skillpm/*/.tmp-*", "Temp/skillpm-*"} {
 		if left, _ := filepath.Glob(filepath.Join(w.Home, pattern)); len(left) > 0 {
 			t.Errorf("left behind: %q", left)
 		}
@@ -190,6 +193,61 @@ func windowsRegistry(t *testing.T, w windowsUser) {
 	must(t, os.RemoveAll(filepath.Join(w.Dir, ".claude")))
 	w.expect(0, "+ meeting-notes", "install", "--locked", "--offline")
 	w.expect(0, "", "cache", "clean")
+}
+
+// From npm, Claude Code is a batch file. This one answers with the events in
+// the file that the query's first three letters name.
+func windowsEvals(t *testing.T, w windowsUser) {
+	const events = `{"type": "system", "subtype": "init", "tools": ["Skill"], "skills": ["회의록"]}
+{"type": "assistant", "message": {"id": "1", "content": [%s]}}
+{"type": "result", "terminal_reason": "completed"}
+`
+	testenv.WriteFiles(t, w.Dir, koreanSkill("회의록", "본문"))
+	testenv.WriteFiles(t, w.Dir, map[string]string{
+		"npm/claude.cmd": "@echo off\r\nif \"%1\"==\"--version\" (echo 2.0.0& exit)\r\nset /p query=\r\ntype \"%~dp0%query:~0,3%\"\r\n",
+		"npm/yes":        fmt.Sprintf(events, `{"type": "tool_use", "name": "Skill", "input": {"skill": "회의록"}}`),
+		"npm/not":        fmt.Sprintf(events, `{"type": "text", "text": "No."}`),
+		"claude.json":    `[{"query": "yes, this", "should_trigger": true}, {"query": "not that", "should_trigger": false}]`,
+		"api.json":       `[{"query": "MOCK:skill=회의록", "should_trigger": true}, {"query": "날씨", "should_trigger": true}]`,
+	})
+	w.with("WINEPATH="+windowsHome+`\내 evals\npm`).expect(0, "2/2 passed", "eval", "회의록", "--judge", "claude", "--eval-set", "claude.json")
+
+	model := testenv.StartModel()
+	defer model.Close()
+	w.with(model.Env()...).expect(3, "1/2 passed", "eval", "회의록", "--eval-set", "api.json", "--report", `보고\evals.xml`)
+	expectInFile(t, filepath.Join(w.Dir, "보고/evals.xml"), "날씨")
+}
+
+// Releases share blobs, so pushing many at once has the server replace files
+// that it is also reading.
+func windowsServer(t *testing.T, w windowsUser) {
+	host, author := freeAddress(t), newUser(t)
+	w.serve("http://"+host+"/healthz", "wine", w.server, "serve", "--data", "자료", "--addr", host)
+	w.Stdin = w.run("wine", w.server, "token", "create", "--data", "자료", "--name", "홍길동", "--push", "acme/**")
+	w.expect(0, "Logged in", "login", host, "-u", "hong", "--password-stdin")
+
+	for i := range 8 {
+		testenv.WriteFiles(t, author.Dir, koreanSkill(fmt.Sprint("notes-", i), "본문"))
+	}
+	author.Stdin = w.Stdin
+	author.run("skillpm", "login", host, "-u", "hong", "--password-stdin")
+	author.run("skillpm", "keygen")
+	author.run("skillpm", "publish", "--version", "1.0.0", "--to", host+"/acme", "--skip-evals", "no model here")
+	w.expect(0, "acme/notes-7", "search", "회의", "--registry", host)
+	w.expect(0, "signed:", "install", host+"/acme/notes-7")
+	w.expect(0, "Logged out", "logout", host)
+}
+
+// Windows has no modes, so nothing that is checked may depend on one.
+func windowsModes(t *testing.T, w windowsUser) {
+	author, acme := newUser(t), testenv.ServeRegistry(t, testenv.Anonymous).Host+"/acme"
+	testenv.WriteFiles(t, author.Dir, koreanSkill("tools", "본문"))
+	must(t, os.WriteFile(filepath.Join(author.Dir, "tools/convert"), []byte("\x7fELF"), 0o755))
+	must(t, os.WriteFile(filepath.Join(author.Dir, "tools/logo.png"), []byte("\x89PNG\x00"), 0o755))
+	author.run("skillpm", "keygen")
+	author.run("skillpm", "publish", "--version", "1.0.0", "--to", acme, "--skip-evals", "no model here")
+	w.expect(0, "can: scripts", "install", acme+"/tools")
+	w.expect(0, "Checked 1 skill", "verify")
 }
 
 // atOnce runs skillpm.exe several times together. Each must succeed.

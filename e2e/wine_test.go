@@ -17,10 +17,11 @@ import (
 const windowsHome = `C:\users\홍길동`
 
 // A windowsUser runs the Windows build under Wine. Home and Dir are Linux's
-// names for folders on its drive C.
+// names for folders on its drive C. There is no git there, and Wine can make
+// neither links nor junctions.
 type windowsUser struct {
 	user
-	program string
+	program, server string
 }
 
 // startWine makes a Windows of its own, which lasts until the test ends.
@@ -42,25 +43,28 @@ func startWine(t *testing.T) windowsUser {
 	if _, err := os.Stat(library); err != nil {
 		u.run("x86_64-w64-mingw32-ld", "--shared", "--entry", "0", "-o", library, absolute(t, "testdata/wine/bcryptprimitives.def"))
 	}
-	return windowsUser{u, buildForWine(t)}
+	bin := buildForWine(t)
+	return windowsUser{u, filepath.Join(bin, "skillpm.exe"), filepath.Join(bin, "skillpm-registry.exe")}
 }
 
-// buildForWine compiles skillpm.exe, with testdata/wine/delete.go added.
+// buildForWine compiles both programs, with testdata/wine/delete.go added, and
+// returns their folder.
 func buildForWine(t *testing.T) string {
 	t.Helper()
-	dir := t.TempDir()
-	overlay, err := json.Marshal(map[string]map[string]string{
-		"Replace": {absolute(t, "../cmd/skillpm/delete.go"): absolute(t, "testdata/wine/delete.go")},
-	})
+	dir, shim := t.TempDir(), absolute(t, "testdata/wine/delete.go")
+	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {
+		absolute(t, "../cmd/skillpm/delete.go"):          shim,
+		absolute(t, "../cmd/skillpm-registry/delete.go"): shim,
+	}})
 	must(t, err)
 	testenv.WriteFiles(t, dir, map[string]string{"overlay.json": string(overlay)})
 	command := exec.Command("go", "build", "-overlay", filepath.Join(dir, "overlay.json"), "-o", dir,
-		"-ldflags", "-s -checklinkname=0 "+policyFlag("C:/policy.yaml"), "../cmd/skillpm")
+		"-ldflags", "-s -checklinkname=0 "+policyFlag("C:/policy.yaml"), "../cmd/...")
 	command.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64")
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, output)
 	}
-	return filepath.Join(dir, "skillpm.exe")
+	return dir
 }
 
 // inProject returns the same user in a subtest, working in a new folder in their home.
@@ -73,6 +77,11 @@ func (w windowsUser) inProject(t *testing.T, name string) windowsUser {
 
 func (w windowsUser) in(dir string) windowsUser {
 	w.Dir = dir
+	return w
+}
+
+func (w windowsUser) with(settings ...string) windowsUser {
+	w.user = w.user.with(settings...)
 	return w
 }
 
