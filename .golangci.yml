@@ -26,6 +26,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: _test\.go|(^|/)bench/, linters: [forbidigo]}
+      - {path: internal/ospath/, linters: [forbidigo], text: EvalSymlinks}
       - {path: _test\.go, linters: [errcheck], text: 'Write(String)?` is not checked'} # by a test's own server
       - {path: registry/server/internal/markdown/, linters: [depguard], text: internal/term} # it escapes, and does not print
   settings:
@@ -38,6 +39,7 @@ linters:
     forbidigo:
       forbid:
         - {pattern: ^(fmt\.Print.*|print|println)$, msg: print through internal/term}
+        - {pattern: ^filepath\.EvalSymlinks$, msg: "use ospath.Real, which follows junctions"}
     nolintlint:
       require-explanation: true
       require-specific: true

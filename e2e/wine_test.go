@@ -28,7 +28,7 @@ type windowsUser struct {
 func startWine(t *testing.T) windowsUser {
 	t.Helper()
 	prefix := t.TempDir()
-	u := newUser(t).with("WINEPREFIX="+prefix, "USER=홍길동", "WINEDEBUG=-all", "DOCKER_CONFIG=",
+	u := newUser(t).with("WINEPREFIX="+prefix, "USER=홍길동", "WINEDEBUG=-all,err+all", "DOCKER_CONFIG=",
 		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=") // or Wine would fetch Mono and Gecko
 	u.Home = filepath.Join(prefix, "drive_c", "users", "홍길동")
 
