@@ -187,7 +187,7 @@ func vouchedFor(vetted *release.Vetted) error {
 	switch {
 	case vetted.Yank != nil:
 		return fault.Refuse("it has been yanked%s", prefixed(": ", vetted.Yank.Yank.Reason)).Hint("choose another version")
-	case vetted.Signature == nil && vetted.Artifact != nil && vetted.Artifact.Annotations[registry.AnnotationSigner] != "":
+	case vetted.Signature == nil && !vetted.Publisher().IsZero():
 		return fault.Refuse("it was published with a signature, which is gone").Hint("a copy must include the referrers, as `skillpm promote` and `oras cp -r` do")
 	case vetted.Signature == nil:
 		return fault.Refuse("it is unsigned").Hint("see what it can do with `skillpm audit`")

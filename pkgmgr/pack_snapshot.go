@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"maps"
@@ -142,14 +143,14 @@ func (s *snapshot) statement(evals signing.Evals) signing.Release {
 }
 
 // parcel returns the snapshot as a release for repository, not yet signed.
-func (s *snapshot) parcel(repository string, credential signing.Credential) (*parcel, error) {
+func (s *snapshot) parcel(ctx context.Context, repository string, credential signing.Credential) (*parcel, error) {
 	config, err := json.Marshal(s.Summary)
 	if err != nil {
 		return nil, err
 	}
-	signer := vet.Keyless
-	if key, ok := credential.(*signing.PrivateKey); ok {
-		signer = key.Public().Signer().Key
+	signer, err := credential.Signer(ctx)
+	if err != nil {
+		return nil, err
 	}
 	artifact, err := registry.NewArtifact(registry.Release{
 		Name:          s.Name,
@@ -160,7 +161,7 @@ func (s *snapshot) parcel(repository string, credential signing.Credential) (*pa
 		Description:   s.Description,
 		Source:        s.provenance.Repository,
 		Revision:      s.provenance.Commit,
-		Signer:        signer,
+		Signer:        vet.Declaration(signer),
 	})
 	return &parcel{repository: repository, summary: s.Summary, artifact: artifact, config: config, archive: s.archive}, err
 }

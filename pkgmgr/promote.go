@@ -18,7 +18,7 @@ import (
 // PromoteOptions are the choices of [Manager.Promote].
 type PromoteOptions struct {
 	To         string             // HOST/NAMESPACE
-	Credential signing.Credential // the approver's
+	Credential signing.Credential // the approver's; required
 
 	// These are for a source that is not a registry.
 	Version   string
@@ -126,7 +126,7 @@ func (p *promoter) approve(ctx context.Context, one *Promoted) error {
 		return err
 	}
 	if one.packed != nil {
-		if one.parcel, err = one.packed.parcel(one.Repository, p.Credential); err != nil {
+		if one.parcel, err = one.packed.parcel(ctx, one.Repository, p.Credential); err != nil {
 			return err
 		}
 		if existing != nil {

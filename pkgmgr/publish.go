@@ -72,6 +72,9 @@ func (m *Manager) Publish(ctx context.Context, dirs []string, options PublishOpt
 	if options.Gate == nil {
 		return nil, fault.Usage("publishing needs evals, or a reason for skipping them").Hint("pass --skip-evals REASON")
 	}
+	if options.Credential == nil && !options.DryRun {
+		return nil, signing.ErrNoKey
+	}
 	reader, err := m.publishingReader()
 	if err != nil {
 		return nil, err
@@ -220,7 +223,7 @@ func readRelease(ctx context.Context, reader *release.Reader, described *release
 
 func (m *Manager) signAndShip(ctx context.Context, reader *release.Reader, credential signing.Credential, fresh []*Published) error {
 	err := each(ctx, m, "Signing", pushWorkers, fresh, func(ctx context.Context, p *Published) (err error) {
-		if p.parcel, err = p.packed.parcel(p.Repository, credential); err != nil {
+		if p.parcel, err = p.packed.parcel(ctx, p.Repository, credential); err != nil {
 			return err
 		}
 		signature, err := p.parcel.sign(ctx, reader, credential, p.packed.statement(*p.Evals))

@@ -47,9 +47,6 @@ func (p *parcel) sign(ctx context.Context, reader *release.Reader, credential si
 }
 
 func signArtifact(ctx context.Context, reader *release.Reader, credential signing.Credential, artifact *registry.Artifact, predicate signing.Predicate) (vet.Signature, error) {
-	if credential == nil {
-		return vet.Signature{}, signing.ErrNoKey
-	}
 	subjects := signing.Subjects{Manifest: artifact.Digest.String(), Archive: artifact.Layer.Digest.String()}
 	bundle, err := credential.Sign(ctx, subjects, predicate)
 	if err != nil {

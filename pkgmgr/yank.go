@@ -13,7 +13,7 @@ import (
 
 // YankOptions are the choices of [Manager.Yank].
 type YankOptions struct {
-	Credential signing.Credential
+	Credential signing.Credential // required
 	Reason     string
 	Undo       bool // bring the version back
 }
@@ -58,21 +58,25 @@ func (m *Manager) Yank(ctx context.Context, typed string, options YankOptions) (
 	if vetted.Yank == nil && options.Undo {
 		return result, nil
 	}
-
-	_, name := registry.Split(repository)
-	statement := signing.Yank{Name: name, Version: version, Reason: options.Reason, Undo: options.Undo}
-	signature, err := signArtifact(ctx, reader, options.Credential, described.Artifact, statement.After(reader.Yanks(vetted)))
+	signer, err := options.Credential.Signer(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("signing: %w", err)
-	}
-	if err := reader.CheckYank(vetted, signature); err != nil {
 		return nil, err
 	}
 	// Another's yank is no substitute: not everyone trusts them, and they may undo it.
-	if current := vetted.Yank; current != nil && !options.Undo && current.Signer.Same(signature.Signer) &&
+	if current := vetted.Yank; current != nil && !options.Undo && current.Signer.Same(signer) &&
 		(options.Reason == "" || options.Reason == current.Yank.Reason) {
 		result.Reason = current.Yank.Reason
 		return result, nil
+	}
+
+	_, name := registry.Split(repository)
+	statement, err := reader.PrepareYank(vetted, signer, signing.Yank{Name: name, Version: version, Reason: options.Reason, Undo: options.Undo})
+	if err != nil {
+		return nil, err
+	}
+	signature, err := signArtifact(ctx, reader, options.Credential, described.Artifact, statement)
+	if err != nil {
+		return nil, fmt.Errorf("signing: %w", err)
 	}
 	remote, err := reader.Registry.Repository(repository)
 	if err != nil {

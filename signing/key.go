@@ -183,6 +183,9 @@ func (k *PrivateKey) PlainPEM() ([]byte, error) {
 	return cryptoutils.MarshalPrivateKeyToPEM(k.signer)
 }
 
+// Signer implements Credential.
+func (k *PrivateKey) Signer(context.Context) (Signer, error) { return k.public.Signer(), nil }
+
 // Sign implements Credential.
 func (k *PrivateKey) Sign(ctx context.Context, subjects Subjects, predicate Predicate) ([]byte, error) {
 	payload, err := encodeStatement(subjects, predicate, k.public.PEM())

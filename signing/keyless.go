@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sigstore/sigstore-go/pkg/fulcio/certificate"
 	"github.com/sigstore/sigstore-go/pkg/root"
 	"github.com/sigstore/sigstore-go/pkg/sign"
 
@@ -22,17 +23,21 @@ type Keyless struct {
 	sigstore *Sigstore
 	token    tokenSource
 
-	// The config is read once, and one certificate serves until it nears its
-	// end, so that publishing many skills takes one login.
-	mutex       sync.Mutex
-	config      *root.SigningConfig
+	mutex sync.Mutex
+	held  *session
+}
+
+// A session is a throwaway key with its certificate, and where to record what
+// it signs.
+type session struct {
 	key         *PrivateKey
 	certificate *x509.Certificate
+	config      *root.SigningConfig
 }
 
 // NewKeyless chooses an identity: SIGSTORE_ID_TOKEN, else the GitHub Actions
 // job's, else a login through browser, which may be nil. Tokens are
-// short-lived, so nothing is requested until the first Sign.
+// short-lived, so nothing is requested until the first use.
 func NewKeyless(sigstore *Sigstore, browser *Browser) (*Keyless, error) {
 	if sigstore.Offline {
 		return nil, fault.Usage("keyless signing needs the network").Hint("sign with --key, or leave --offline out")
@@ -49,36 +54,37 @@ func NewKeyless(sigstore *Sigstore, browser *Browser) (*Keyless, error) {
 	return &Keyless{sigstore: sigstore, token: token}, nil
 }
 
+// Signer implements Credential.
+func (k *Keyless) Signer(ctx context.Context) (Signer, error) {
+	held, err := k.prepare(ctx)
+	if err != nil {
+		return Signer{}, err
+	}
+	summary, err := certificate.SummarizeCertificate(held.certificate)
+	return Signer{Issuer: summary.Issuer, Identity: summary.SubjectAlternativeName}, err
+}
+
 // Sign implements Credential.
 func (k *Keyless) Sign(ctx context.Context, subjects Subjects, predicate Predicate) ([]byte, error) {
 	payload, err := encodeStatement(subjects, predicate, "")
 	if err != nil {
 		return nil, err
 	}
-	// Without the root the result could not be checked, so find out before
-	// anything is logged.
-	if _, err := k.sigstore.trustedRoot(ctx); err != nil {
-		return nil, err
-	}
-	config, err := k.signingConfig(ctx)
+	held, err := k.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
-	options, err := k.witnesses(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("the signing config: %w", err)
-	}
-	key, certificate, err := k.certify(ctx, config)
+	options, err := k.witnesses(ctx, held.config)
 	if err != nil {
 		return nil, err
 	}
-	options.CertificateProvider = issued(certificate.Raw)
+	options.CertificateProvider = issued(held.certificate.Raw)
 
 	// The log's client has no time limit of its own.
 	limited, cancel := context.WithTimeout(ctx, 4*requestTimeout)
 	defer cancel()
 	options.Context = limited
-	signed, err := signBundle(payload, key, options)
+	signed, err := signBundle(payload, held.key, options)
 	if err != nil {
 		return nil, fmt.Errorf("recording the signature with Sigstore: %w", err)
 	}
@@ -90,13 +96,27 @@ func (k *Keyless) Sign(ctx context.Context, subjects Subjects, predicate Predica
 	return signed, nil
 }
 
-func (k *Keyless) signingConfig(ctx context.Context) (_ *root.SigningConfig, err error) {
+// prepare returns a session that has some minutes left. One serves until it
+// nears its end, so that publishing many skills takes one login.
+func (k *Keyless) prepare(ctx context.Context) (*session, error) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	if k.config == nil {
-		k.config, err = k.sigstore.signingConfig(ctx)
+	if k.held != nil && time.Until(k.held.certificate.NotAfter) > 4*requestTimeout {
+		return k.held, nil
 	}
-	return k.config, err
+	// What would make a signature useless is found out before anything is logged.
+	if _, err := k.sigstore.trustedRoot(ctx); err != nil {
+		return nil, err
+	}
+	config, err := k.sigstore.signingConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := k.witnesses(ctx, config); err != nil {
+		return nil, err
+	}
+	k.held, err = k.certify(ctx, config)
+	return k.held, err
 }
 
 // witnesses returns the timestamp authorities and logs that config asks for.
@@ -104,7 +124,7 @@ func (k *Keyless) witnesses(ctx context.Context, config *root.SigningConfig) (si
 	var options sign.BundleOptions
 	authorities, err := selectServices(config.TimestampAuthorityURLs(), config.TimestampAuthorityURLsConfig(), sign.TimestampAuthorityAPIVersions)
 	if err != nil {
-		return options, fmt.Errorf("timestamp authorities: %w", err)
+		return options, fmt.Errorf("the signing config: timestamp authorities: %w", err)
 	}
 	for _, service := range authorities {
 		options.TimestampAuthorities = append(options.TimestampAuthorities,
@@ -112,14 +132,14 @@ func (k *Keyless) witnesses(ctx context.Context, config *root.SigningConfig) (si
 	}
 	logs, err := selectServices(config.RekorLogURLs(), config.RekorLogURLsConfig(), sign.RekorAPIVersions)
 	if err != nil {
-		return options, fmt.Errorf("logs: %w", err)
+		return options, fmt.Errorf("the signing config: logs: %w", err)
 	}
 	for _, service := range logs {
 		options.TransparencyLogs = append(options.TransparencyLogs,
 			sign.NewRekor(&sign.RekorOptions{BaseURL: service.URL, Version: service.MajorAPIVersion, Retries: 1}))
 	}
 	if len(authorities)+len(logs) == 0 {
-		return options, errors.New("it names no log or timestamp authority, so no one could tell when a signature was made")
+		return options, errors.New("the signing config names no log or timestamp authority, so no one could tell when a signature was made")
 	}
 	return options, nil
 }
@@ -131,38 +151,32 @@ func selectServices(services []root.Service, wanted root.ServiceConfiguration, v
 	return root.SelectServices(services, wanted, versions, time.Now())
 }
 
-// certify returns a key and a certificate for it that has some minutes left.
-func (k *Keyless) certify(ctx context.Context, config *root.SigningConfig) (*PrivateKey, *x509.Certificate, error) {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	if k.certificate != nil && time.Until(k.certificate.NotAfter) > 4*requestTimeout {
-		return k.key, k.certificate, nil
-	}
+// certify makes a key, and has it certified for the signer's identity.
+func (k *Keyless) certify(ctx context.Context, config *root.SigningConfig) (*session, error) {
 	authority, err := root.SelectService(config.FulcioCertificateAuthorityURLs(), sign.FulcioAPIVersions, time.Now())
 	if err != nil {
-		return nil, nil, fmt.Errorf("the signing config: certificate authorities: %w", err)
+		return nil, fmt.Errorf("the signing config: certificate authorities: %w", err)
 	}
 	client := k.sigstore.client(ctx)
 	token, err := k.token(ctx, client, config)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	key, err := GenerateKey()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	fulcio := sign.NewFulcio(&sign.FulcioOptions{BaseURL: authority.URL, Transport: client.Transport})
 	der, err := fulcio.GetCertificate(ctx, keypair{key}, &sign.CertificateProviderOptions{IDToken: token})
 	if err != nil {
-		return nil, nil, fault.New("getting a certificate from %s: %w", authority.URL, err).
+		return nil, fault.New("getting a certificate from %s: %w", authority.URL, err).
 			Hint("the identity token must be fresh, for the audience %q, and from an issuer that the service accepts", audience)
 	}
-	certificate, err := x509.ParseCertificate(der)
+	parsed, err := x509.ParseCertificate(der)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the certificate from %s: %w", authority.URL, err)
+		return nil, fmt.Errorf("the certificate from %s: %w", authority.URL, err)
 	}
-	k.key, k.certificate = key, certificate
-	return key, certificate, nil
+	return &session{key, parsed, config}, nil
 }
 
 // issued is a certificate in hand, for sigstore-go, which expects to fetch one.

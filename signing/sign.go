@@ -14,8 +14,9 @@ import (
 
 // Credential is a means of signing.
 type Credential interface {
+	// Signer returns whom the signatures will name. It may ask for a login.
+	Signer(ctx context.Context) (Signer, error)
 	// Sign returns a Sigstore bundle in which predicate is said of subjects.
-	// To learn who the signer turned out to be, verify the bundle.
 	Sign(ctx context.Context, subjects Subjects, predicate Predicate) ([]byte, error)
 }
 

@@ -15,6 +15,7 @@ package vet
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -23,9 +24,11 @@ import (
 	"github.com/skillpm/skillpm/skill"
 )
 
-// Keyless is what [registry.AnnotationSigner] holds for a publisher who has no
-// key. Otherwise it holds the key's fingerprint.
-const Keyless = "keyless"
+// Declaration returns how [registry.AnnotationSigner] names a signer: by the
+// key's fingerprint, or as "ISSUER IDENTITY".
+func Declaration(signer signing.Signer) string {
+	return cmp.Or(signer.Key, signer.Issuer+" "+signer.Identity)
+}
 
 // A Release is what a manifest and its config say. None of it is verified yet.
 type Release struct {
@@ -91,7 +94,14 @@ func (r *Release) Package() signing.Package {
 	return account
 }
 
-// declares reports whether the manifest names signer's key as its publisher's.
-func (r *Release) declares(signer signing.Signer) bool {
-	return signer.Key != "" && signer.Key == r.Artifact.Annotations[registry.AnnotationSigner]
+// Publisher returns the signer that the manifest names, or nobody.
+func (r *Release) Publisher() signing.Signer {
+	if r.Artifact == nil {
+		return signing.Signer{}
+	}
+	declared := r.Artifact.Annotations[registry.AnnotationSigner]
+	if issuer, identity, keyless := strings.Cut(declared, " "); keyless {
+		return signing.Signer{Issuer: issuer, Identity: identity}
+	}
+	return signing.Signer{Key: declared}
 }

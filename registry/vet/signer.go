@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fault"
-	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/signing"
 	"github.com/skillpm/skillpm/signing/policy"
 )
@@ -99,16 +98,13 @@ func (j Judge) trusts(release *Release, signer signing.Signer) bool {
 
 func (j Judge) choose(release *Release, evidence *Evidence, pinned signing.Signer) (*Signature, error) {
 	known := func(s Signature) bool {
-		return s.Signer.Same(pinned) || j.trusts(release, s.Signer) || release.declares(s.Signer)
+		return s.Signer.Same(pinned) || j.trusts(release, s.Signer) || s.Signer.Same(release.Publisher())
 	}
 	candidates := evidence.Signatures
 	for _, better := range []func(Signature) bool{
 		func(s Signature) bool { return s.Signer.Same(pinned) },
 		func(s Signature) bool { return j.trusts(release, s.Signer) },
-		func(s Signature) bool { return release.declares(s.Signer) },
-		func(s Signature) bool {
-			return s.Signer.Key == "" && release.Artifact.Annotations[registry.AnnotationSigner] == Keyless
-		},
+		func(s Signature) bool { return s.Signer.Same(release.Publisher()) },
 		func(s Signature) bool { return s.Kind == signing.KindRelease },
 	} {
 		if kept := filter(candidates, better); len(kept) > 0 {
@@ -126,7 +122,7 @@ func (j Judge) choose(release *Release, evidence *Evidence, pinned signing.Signe
 		keyless := func(trusted policy.TrustedSigner) bool {
 			return trusted.Key == "" && trusted.Source.Matches(release.Repository)
 		}
-		if !known(chosen) || pinned.Issuer != "" || slices.ContainsFunc(j.Trust.Signers(), keyless) {
+		if !known(chosen) || pinned.Issuer != "" || release.Publisher().Issuer != "" || slices.ContainsFunc(j.Trust.Signers(), keyless) {
 			return nil, err
 		}
 	}

@@ -154,6 +154,22 @@ func TestSignerAndYank(t *testing.T) {
 	}
 }
 
+func TestManifestNamesAKeylessPublisher(t *testing.T) {
+	by := func(kind signing.Kind, workflow string) vet.Signature {
+		signer := signing.Signer{Issuer: "https://issuer.test", Identity: "https://git.test/" + workflow}
+		return vet.Signature{Statement: &signing.Statement{Kind: kind, Signer: signer, Yank: &signing.Yank{}}}
+	}
+	w, publisher := newWorld(true), by(signing.KindRelease, "release.yml@refs/tags/v1")
+	w.Artifact.Annotations[registry.AnnotationSigner] = vet.Declaration(publisher.Signer)
+	vetted, err := vet.Judge{Trust: &policy.Trust{}}.Vet(w.Release, &vet.Evidence{
+		Signatures: []vet.Signature{by(signing.KindRelease, "test.yml@refs/tags/v1"), publisher},
+		Yanks:      []vet.Signature{by(signing.KindYank, "release.yml@refs/heads/main")},
+	}, signing.Signer{})
+	if err != nil || vetted.Signer() != publisher.Signer || vetted.Yank == nil {
+		t.Errorf("got %+v, %v", vetted, err)
+	}
+}
+
 func TestUncheckedBundleMattersUnlessEveryoneHasAKey(t *testing.T) {
 	for declared, wantRefusal := range map[bool]bool{true: false, false: true} {
 		w := newWorld(declared)

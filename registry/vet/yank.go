@@ -11,7 +11,7 @@ import (
 // signer or publisher, or are trusted. Having attached a release statement of
 // one's own is not enough.
 func (j Judge) mayYank(v *Vetted, signer signing.Signer) bool {
-	return signer.Same(v.Signer()) || v.declares(signer) || j.trusts(v.Release, signer)
+	return signer.Same(v.Signer()) || signer.Same(v.Publisher()) || j.trusts(v.Release, signer)
 }
 
 func (j Judge) counted(v *Vetted, yanks []Signature) []Signature {
@@ -30,21 +30,19 @@ func (j Judge) yankInEffect(v *Vetted, yanks []Signature) *Signature {
 	return nil
 }
 
-// Yanks returns the yanks and undoings that count, which a new one must follow.
-func (j Judge) Yanks(v *Vetted) []signing.Yank {
-	return statements(j.counted(v, v.Evidence.Yanks))
-}
-
-// CheckYank refuses a new yank or undoing that would have no effect.
-func (j Judge) CheckYank(v *Vetted, yank Signature) error {
-	if !j.mayYank(v, yank.Signer) {
-		return fault.Refuse("%s is signed by %s, so a yank by %s would not count", v.Release, v.Signer(), yank.Signer).
+// PrepareYank returns a new yank or undoing, dated so that it takes effect. It
+// refuses one that would have none if signer signed it.
+func (j Judge) PrepareYank(v *Vetted, signer signing.Signer, yank signing.Yank) (signing.Yank, error) {
+	if !j.mayYank(v, signer) {
+		return yank, fault.Refuse("%s is signed by %s, so a yank by %s would not count", v.Release, v.Signer(), signer).
 			Hint("sign as the publisher, or as someone whom you and its users name with `skillpm trust add`")
 	}
-	if standing := j.yankInEffect(v, append(slices.Clone(v.Evidence.Yanks), yank)); standing != nil && yank.Yank.Undo {
-		return fault.Refuse("%s was yanked by %s, and only a trusted signer can undo that", v.Release, standing.Signer)
+	yank = yank.After(statements(j.counted(v, v.Evidence.Yanks)))
+	all := append(slices.Clone(v.Evidence.Yanks), Signature{Statement: &signing.Statement{Signer: signer, Yank: &yank}})
+	if standing := j.yankInEffect(v, all); standing != nil && yank.Undo {
+		return yank, fault.Refuse("%s was yanked by %s, and only a trusted signer can undo that", v.Release, standing.Signer)
 	}
-	return nil
+	return yank, nil
 }
 
 func statements(yanks []Signature) []signing.Yank {
