@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -171,7 +172,7 @@ func runTrustRemove(s *session) error {
 		for _, signer := range remaining {
 			names = append(names, signer.Name, string(signer.Source))
 		}
-		return fault.New("no trusted signer or pattern matches %q", word).Hint("%s", suggest.Hint(word, slices.Compact(slices.Sorted(slices.Values(names)))))
+		return fault.New("no trusted signer or pattern matches %q", word).Hint("%s", cmp.Or(suggest.Hint(word, slices.Compact(slices.Sorted(slices.Values(names)))), "no signer is trusted yet"))
 	case still >= 0:
 		s.Warn("%s is still trusted for %s by %s", remaining[still].Name, remaining[still].Source, remaining[still].File)
 	}

@@ -19,7 +19,7 @@ func run(t *testing.T, line string) (string, int) {
 		return nil
 	}
 	root := Link(&Command{Name: "box", Flags: OutputFlags(), Instead: map[string]string{"get": "box take"}, Subcommands: []*Command{
-		{Name: "take", Args: "NAME [DIR]", Run: show, Flags: []cli.Flag{
+		{Name: "take", Aliases: []string{"fetch"}, Args: "NAME [DIR]", Run: show, Flags: []cli.Flag{
 			Choice(&cli.StringFlag{Name: "from", Usage: "the `SHELF`"}, "top", "bottom"),
 			&cli.StringSliceFlag{Name: "tag", Usage: "a `TAG`"},
 			&cli.IntFlag{Name: "count", Usage: "take `N`", Action: Within("count", 1, 9)},
@@ -38,6 +38,7 @@ func run(t *testing.T, line string) (string, int) {
 
 func TestFlagsGoAnywhere(t *testing.T) {
 	for line, want := range map[string]string{
+		"take -qv a":               `[a] "" []`,
 		"take a":                   `[a] "" []`,
 		"take a --from top b":      `[a b] "top" []`,
 		"--from top take a":        `[a] "top" []`,
@@ -57,6 +58,8 @@ func TestUsageErrors(t *testing.T) {
 	const help = "see `box take --help`"
 	for _, c := range []struct{ line, message, hint string }{
 		{"tkae", "`box` has no command \"tkae\"", "did you mean take?"},
+		{"ftech", "`box` has no command \"ftech\"", "did you mean fetch?"},
+		{"--verison", "`box` has no flag --verison", "did you mean --version?"},
 		{"get", "`box` has no command \"get\"", "use `box take`"},
 		{"lid", "`box lid` needs a command", "choose from open or shut"},
 		{"take", "`box take` needs NAME", help},

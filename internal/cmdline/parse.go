@@ -46,6 +46,10 @@ func sortWords(root *Command, words []string) invocation {
 			call.help = true
 		case choosing && call.command == root && (word == "--version" || word == "-V" || word == "version"):
 			call.version = true
+		case call.isCluster(word):
+			for _, letter := range word[1:] {
+				call.flags = append(call.flags, typedFlag{name: string(letter)})
+			}
 		case len(word) > 1 && word[0] == '-':
 			var typed typedFlag
 			typed.name, typed.value, typed.hasValue = strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
@@ -76,7 +80,16 @@ func (call invocation) lookUp(name string) cli.Flag {
 // isFlag tells a flag from a value that starts with a dash, such as -1.
 func (call invocation) isFlag(word string) bool {
 	name, isDashed := strings.CutPrefix(word, "-")
-	return isDashed && (strings.HasPrefix(name, "-") || name == "h" || call.lookUp(name) != nil)
+	return isDashed && (strings.HasPrefix(name, "-") || name == "h" || call.lookUp(name) != nil || call.isCluster(word))
+}
+
+// isCluster reports whether word is several switches in one, such as -gy.
+func (call invocation) isCluster(word string) bool {
+	letters, isDashed := strings.CutPrefix(word, "-")
+	return isDashed && len(letters) > 1 && !strings.ContainsFunc(letters, func(letter rune) bool {
+		option := call.lookUp(string(letter))
+		return option == nil || takesValue(option)
+	})
 }
 
 // wantsJSON is asked before the flags are read, since their errors obey it too.
@@ -106,13 +119,12 @@ func (call invocation) check() error {
 		return c.unknownCommand(call.args[0])
 	case call.help || call.version:
 		return nil
-	case c.Run == nil && c.parent == nil:
-		return c.misused("`%s` needs a command", c.Path())
-	case c.Run == nil:
-		return fault.Usage("`%s` needs a command", c.Path()).Hint("%s", suggest.Hint("", c.subcommandNames()))
 	}
 	if err := call.checkFlags(); err != nil {
 		return err
+	}
+	if c := call.command; c.Run == nil {
+		return c.needsCommand()
 	}
 	if err := call.checkArgs(); err != nil {
 		return err
@@ -181,6 +193,9 @@ func (c *Command) unknownFlag(name string) error {
 	for _, option := range c.AllFlags() {
 		names = append(names, option.Names()[0])
 	}
+	if c.parent == nil {
+		names = append(names, "version")
+	}
 	err := c.misused("`%s` has no flag %s", c.Path(), dashed(name))
 	if closest, ok := suggest.Closest(name, append(names, "help")); ok {
 		return err.Hint("did you mean --%s?", closest)
@@ -193,16 +208,24 @@ func (c *Command) unknownCommand(name string) error {
 	if line, ok := c.Instead[name]; ok {
 		return err.Hint("use `%s`", line)
 	}
-	if closest, ok := suggest.Closest(name, c.subcommandNames()); ok {
+	var names []string
+	for _, child := range c.Subcommands {
+		names = append(append(names, child.Name), child.Aliases...)
+	}
+	if closest, ok := suggest.Closest(name, names); ok {
 		return err.Hint("did you mean %s?", closest)
 	}
 	return err
 }
 
-func (c *Command) subcommandNames() []string {
+func (c *Command) needsCommand() error {
+	err := c.misused("`%s` needs a command", c.Path())
+	if c.parent == nil { // which has too many for a hint
+		return err
+	}
 	var names []string
 	for _, child := range c.Subcommands {
 		names = append(names, child.Name)
 	}
-	return names
+	return err.Hint("%s", suggest.Hint("", names))
 }
