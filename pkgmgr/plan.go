@@ -101,6 +101,8 @@ type Change struct {
 	Files FileChanges `json:"files,omitzero"`
 	// Extras lists what it installs outside the folders of skills, such as commands.
 	Extras []string `json:"extras,omitempty"`
+	// Dropped lists what an update takes away, such as another agent's copy.
+	Dropped []string `json:"dropped,omitempty"`
 	// Upload says what was converted for claude.ai.
 	Upload *claudeai.Upload `json:"upload,omitempty"`
 }

@@ -48,6 +48,9 @@ func (p *planner) tell(mv *move, changes []txn.Change) {
 			change.Extras = append(change.Extras, p.describe(it.name))
 		}
 	}
+	for _, it := range mv.obsolete {
+		change.Dropped = append(change.Dropped, p.describe(it.name))
+	}
 	p.plan.Changes = append(p.plan.Changes, change)
 	for _, warning := range m.warnings {
 		p.plan.Warnings = append(p.plan.Warnings, m.name+": "+warning)

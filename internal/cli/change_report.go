@@ -77,6 +77,9 @@ func (s *session) printDetails(change pkgmgr.Change) {
 	if len(change.Extras) > 0 {
 		s.Out.Printf("  %s: installs %s\n", change.Name, strings.Join(change.Extras, ", "))
 	}
+	if len(change.Dropped) > 0 {
+		s.Out.Printf("  %s: removes %s\n", change.Name, strings.Join(change.Dropped, ", "))
+	}
 	if change.Upload != nil {
 		for _, line := range slices.Concat(change.Upload.Changes, change.Upload.Caveats) {
 			s.Out.Printf("  %s: %s\n", change.Name, line)

@@ -51,7 +51,7 @@ func (f *Fetcher) openGit(ctx context.Context, spec Spec) (Source, error) {
 // orCataloguePage recognises a skill's page, pasted from a registry's catalogue.
 func orCataloguePage(address string, err error) error {
 	host, rest, _ := strings.Cut(hostAndPath(address), "/")
-	if repository, ok := strings.CutPrefix(rest, "skills/"); ok && strings.HasPrefix(address, "http") && !isForge(host) && !strings.HasSuffix(rest, ".git") {
+	if repository, ok := strings.CutPrefix(rest, "skills/"); ok && errors.Is(err, git.ErrNoRepository) && strings.HasPrefix(address, "http") && !isForge(host) {
 		return fault.New("%w", err).Hint("if that is a page of a registry's catalogue, the source is %s/%s", host, repository)
 	}
 	return err

@@ -34,6 +34,9 @@ const (
 	maxMessages = 4 << 20
 )
 
+// ErrNoRepository is one error for two causes, which servers do not tell apart.
+var ErrNoRepository = errors.New("does not exist, or git has no credentials for it")
+
 var errStalled = fmt.Errorf("no answer for %v", stallLimit)
 
 // command returns git, set to work in the repository at dir, if any.
@@ -106,7 +109,7 @@ func explain(address, messages string, exit error) error {
 	}
 	if has("could not read Username", "Authentication failed", "' not found", "Repository not found",
 		"does not appear to be a git repository", "repository not exported", "Permission denied (") {
-		return fault.New("the repository %s does not exist, or git has no credentials for it", address).
+		return fault.New("the repository %s %w", address, ErrNoRepository).
 			Hint("check the spelling, then try `git ls-remote %s`", address)
 	}
 	return fmt.Errorf("%s: %w", address, causeIn(messages, exit))
