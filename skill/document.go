@@ -59,7 +59,9 @@ func ParseDocument(data []byte) *Document {
 	}
 	opening, rest, _ := strings.Cut(text, "\n")
 	if strings.TrimRight(opening, " \t\r") != fence {
-		if lead, _, ok := strings.Cut(text, fence); ok && strings.TrimSpace(lead) == "" {
+		if strings.HasPrefix(opening, fence+"\r") {
+			d.add("cr-alone", 1, Misread, "its lines end in CR alone, so Claude Code finds no frontmatter")
+		} else if lead, _, ok := strings.Cut(text, fence); ok && strings.TrimSpace(lead) == "" {
 			d.add("misplaced-fence", lineAt(text, len(lead)), Misread, "the frontmatter must open with --- alone on the first line")
 		} else {
 			d.add("no-frontmatter", 1, CutShort, "there is no frontmatter, so the first line serves as the description")

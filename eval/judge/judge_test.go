@@ -6,10 +6,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/skillpm/skillpm/internal/testenv"
 	"github.com/skillpm/skillpm/skill/listing"
 )
 
@@ -110,6 +114,18 @@ func TestAnotherProviderIsNotAnthropicsEndpoint(t *testing.T) {
 	} {
 		if identity, err := identify([]string{setting}); err != nil || identity.Anthropic != want {
 			t.Errorf("%s: got %+v, %v", setting, identity, err)
+		}
+	}
+}
+
+func TestALoginIsReadHoweverItsFileWasSaved(t *testing.T) {
+	const settings = "{\r\n\"apiKeyHelper\": \"열쇠\"}"
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(settings)
+	for _, text := range []string{settings, "\ufeff" + settings, wide} {
+		dir := t.TempDir()
+		testenv.WriteFiles(t, dir, map[string]string{"settings.json": text})
+		if found, err := readLogin(filepath.Join(dir, "settings.json")); err != nil || found.APIKey != "열쇠" {
+			t.Errorf("%q: got %+v, %v", text, found, err)
 		}
 	}
 }

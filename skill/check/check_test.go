@@ -64,6 +64,7 @@ func TestRules(t *testing.T) {
 		{document("---\ndescription: a\n---\n"), "error no-name:1"},
 		{document("---\nname: 회의록\ndescription: a\n---\n"), "error invalid-name:2"},
 		{document("---\nname: synced\ndescription: a\n---\n"), "error invalid-name:2, warning name-unlike-folder:2"},
+		{document(strings.ReplaceAll(good, "\n", "\r")), "error cr-alone:1"},
 		{document("# Notes\n"), "error no-frontmatter:1"},
 		{document(good + "caf\xe9\n"), "error not-utf-8:5"},
 		{[]string{"skill.md", good}, "error document-name:0"},

@@ -17,6 +17,7 @@ var (
 var documentRules = []rule{
 	{"utf-16", Error, "save it as UTF-8"},
 	{"not-utf-8", Error, "save it as UTF-8"},
+	{"cr-alone", Error, "save it with LF or CRLF"},
 	{"no-frontmatter", Error, "start the file with a name and a description between two lines of ---"},
 	{"misplaced-fence", Error, "remove whatever comes before the ---"},
 	{"no-closing-fence", Error, "put a line of --- after the last key"},
