@@ -58,8 +58,11 @@ func (c comingCatalog) brings(ctx context.Context, name, version, from string, n
 		By:          "the command",
 		Fixed:       &resolve.Fixed{Version: parseVersion(version), Dependencies: described.Dependencies},
 	}}})
+	if _, conflict := errors.AsType[*resolve.Conflict](err); conflict {
+		return nil, fault.Refuse("its dependencies cannot be installed: %w", err).Hint("choose another version, or tell its publisher")
+	}
 	if err != nil {
-		return nil, fmt.Errorf("its dependencies cannot be installed: %w", err)
+		return nil, fmt.Errorf("its dependencies: %w", err)
 	}
 	delete(choices, name)
 	var brought []resolve.Choice
