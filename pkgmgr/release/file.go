@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/yamlfile"
 	"github.com/skillpm/skillpm/pkgmgr/cache"
@@ -23,6 +26,9 @@ func (r *Reader) VetFile(ctx context.Context, archive string) (*Vetted, error) {
 	bundle, err := yamlfile.Read(BundlePath(archive))
 	if errors.Is(err, fs.ErrNotExist) {
 		return Unsigned(policy.Local), nil
+	}
+	if err == nil {
+		bundle, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), bundle)
 	}
 	if err != nil {
 		return nil, fault.Refuse("%w", err)
