@@ -151,11 +151,13 @@ func TestSlowWorkShowsProgressUntilInterrupted(t *testing.T) {
 
 func TestPasswordIsNotEchoed(t *testing.T) {
 	registry := testenv.ServeRegistry(t, testenv.Basic)
-	s := openScreen(newUser(t), "sh")
-	s.press("skillpm login -u "+testenv.Username+" "+registry.Host+"; echo code $?", "Enter")
-	s.await("Password")
-	s.press(testenv.Password, "Enter")
-	if shown := s.await("code 0"); strings.Contains(shown, testenv.Password) {
-		t.Errorf("the screen shows the password:\n%s", shown)
+	for _, flag := range []string{"", " --password-stdin"} {
+		s := openScreen(newUser(t), "sh")
+		s.press("skillpm login -u "+testenv.Username+" "+registry.Host+flag+"; echo code $?", "Enter")
+		s.await("Password")
+		s.press(testenv.Password, "Enter")
+		if shown := s.await("code 0"); strings.Contains(shown, testenv.Password) {
+			t.Errorf("the screen shows the password:\n%s", shown)
+		}
 	}
 }
