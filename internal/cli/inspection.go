@@ -50,6 +50,15 @@ func (s *session) printInspection(i *pkgmgr.Inspection) {
 		needs = append(needs, cmp.Or(need.Repository, need.Name)+" "+need.Range)
 	}
 	sheet.add("Needs", term.Plain, needs...)
+	var brings []string
+	for _, dependency := range i.Brings {
+		verdict := "not verified"
+		if dependency.Verified {
+			verdict = "verified"
+		}
+		brings = append(brings, dependency.Name+" "+dependency.Version+", "+verdict)
+	}
+	sheet.add("Brings", term.Plain, brings...)
 	sheet.add("Versions", term.Plain, s.few(i.Versions))
 	switch {
 	case i.Refusal != nil:

@@ -16,8 +16,8 @@ func verifyCommand() *cmdline.Command {
 		Summary: "Check the integrity, signatures and policy of a source or a scope",
 		Details: `With a SOURCE, it reports who signed the skill, from which commit, how its evals
 went and what it can do. It exits 0 only if you trust the signer, the version is
-not yanked, and every policy allows it. The signature of a .skill file is read
-from FILE.sigstore.json. Dependencies are listed, not verified.
+not yanked, and every policy allows it. The same must hold for each dependency.
+The signature of a .skill file is read from FILE.sigstore.json.
 
 With none, it checks every installed skill against the lock. Unsigned and
 hand-made skills pass unless a policy objects.`,
