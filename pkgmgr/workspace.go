@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -136,6 +137,10 @@ func (w *workspace) read() (err error) {
 	if wants == nil && len(w.lock.Skills) > 0 {
 		return fault.New("%s has a %s but no %s", w.scope.Root, lockfile.LockName, lockfile.WantsName).
 			Hint("put %s back, or delete the lock to start afresh", lockfile.WantsName)
+	}
+	if len(bytes.Trim(wants, "\ufeff \t\r\n")) == 0 && len(w.lock.Skills) > 0 { // more likely a failed save than a wish
+		return fault.New("%s is empty, and %s has skills", w.describe(lockfile.WantsName), lockfile.LockName).
+			Hint("put its text back, or write `skills:` in it to remove them all")
 	}
 	if wants == nil && w.scope.Kind != scope.ClaudeAI {
 		// Written into a new file, so that every clone uses the same agents.
