@@ -22,6 +22,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/opencontainers/go-digest"
@@ -60,6 +61,7 @@ type Reader struct {
 	versions memo.Map[[]*semver.Version]
 	releases memo.Map[*Release]
 	evidence memo.Map[*vet.Evidence]
+	restored sync.Map // the []vet.Signature that Restore verified, by evidenceKey
 }
 
 // Versions returns a repository's versions, newest first, yanked ones included.

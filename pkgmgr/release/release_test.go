@@ -147,6 +147,16 @@ func TestRequestCounts(t *testing.T) {
 	f.wantRequests("a cold restore", 3)
 }
 
+func TestPinnedSignatureIsVerifiedOnce(t *testing.T) {
+	f := newFixture(t)
+	pin := must(f.install(f.reader(false))).Pin()
+	reader := f.reader(false)
+	restored := must(reader.Restore(t.Context(), pin))
+	if must(reader.Vet(t.Context(), restored.Release, pin.Signer)).Signature.Statement != restored.Signature.Statement {
+		t.Error("looking for yanks verified the pinned signature again")
+	}
+}
+
 func TestOfflineUsesWhatWasLastSeen(t *testing.T) {
 	f := newFixture(t)
 	if _, err := f.install(f.reader(true)); !errors.Is(err, release.ErrNotCached) || !strings.Contains(err.Error(), "versions of "+f.repository) {

@@ -53,6 +53,7 @@ func (r *Reader) Restore(ctx context.Context, pin Pin) (*Vetted, error) {
 	if !vetted.Signer().Same(pin.Signer) {
 		return nil, fault.Refuse("the lock says that %s signed %s, but pins a signature by %s", pin.Signer, &release, vetted.Signer()).Hint(hint)
 	}
+	r.restored.Store(evidenceKey(&release), vetted.Evidence.Signatures)
 	vetted.Partial = true
 	return vetted, nil
 }

@@ -27,7 +27,7 @@ func (r *Reader) Vet(ctx context.Context, release *Release, pinned signing.Signe
 // Evidence fetches and verifies the bundles that are attached to a release.
 func (r *Reader) Evidence(ctx context.Context, release *Release) (*vet.Evidence, error) {
 	key := registry.Reference(release.Repository, release.Manifest)
-	return r.evidence.Get(key+" "+release.Version, func() (*vet.Evidence, error) {
+	return r.evidence.Get(evidenceKey(release), func() (*vet.Evidence, error) {
 		remote, err := r.open(release.Repository)
 		if err != nil {
 			return nil, err
@@ -41,8 +41,16 @@ func (r *Reader) Evidence(ctx context.Context, release *Release) (*vet.Evidence,
 		if err != nil {
 			return nil, err
 		}
-		return r.Weigh(ctx, release, bundles), ctx.Err()
+		restored, _ := r.restored.Load(evidenceKey(release))
+		known, _ := restored.([]vet.Signature)
+		return r.Weigh(ctx, release, bundles, known...), ctx.Err()
 	})
+}
+
+// evidenceKey holds the version because another tool's manifest has none, and
+// may stand under several.
+func evidenceKey(release *Release) string {
+	return registry.Reference(release.Repository, release.Manifest) + " " + release.Version
 }
 
 // lastBundles returns what was attached to a release when last asked.

@@ -1,8 +1,10 @@
 package vet
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/opencontainers/go-digest"
 
@@ -42,10 +44,11 @@ type Evidence struct {
 }
 
 // Weigh verifies the bundles that are attached to a release, and sorts them.
-func (j Judge) Weigh(ctx context.Context, release *Release, bundles []registry.Bundle) *Evidence {
+// Signatures in known, already verified for this release, are not checked again.
+func (j Judge) Weigh(ctx context.Context, release *Release, bundles []registry.Bundle, known ...Signature) *Evidence {
 	evidence := &Evidence{}
 	for _, bundle := range bundles {
-		signature, err := j.verify(ctx, release, bundle.Data)
+		signature, err := j.verify(ctx, release, bundle.Data, known...)
 		switch {
 		case err != nil:
 			evidence.Rejected = append(evidence.Rejected, err)
@@ -61,9 +64,12 @@ func (j Judge) Weigh(ctx context.Context, release *Release, bundles []registry.B
 }
 
 // verify checks that a bundle is soundly signed, and is about this release.
-func (j Judge) verify(ctx context.Context, release *Release, bundle []byte) (Signature, error) {
+func (j Judge) verify(ctx context.Context, release *Release, bundle []byte, known ...Signature) (Signature, error) {
 	if bundle == nil {
 		return Signature{}, fault.Refuse("%w: the registry lists it, but has lost or damaged it", signing.ErrInvalid)
+	}
+	if at := slices.IndexFunc(known, func(s Signature) bool { return bytes.Equal(s.Data, bundle) }); at >= 0 {
+		return known[at], nil
 	}
 	statement, err := j.Verifier.Verify(ctx, bundle, release.subject())
 	if err == nil && statement.Kind != signing.KindOther {
