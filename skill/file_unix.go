@@ -3,6 +3,7 @@
 package skill
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"syscall"
@@ -36,11 +37,11 @@ func open(path string, flags int, perm fs.FileMode) (_ io.ReadWriteCloser, err e
 // call repeats a system call that a signal interrupts.
 func (d *descriptor) call(operation string, try func() (int, error)) (int, error) {
 	for {
-		switch n, err := try(); err { //nolint:errorlint // a system call wraps nothing
-		case nil:
+		n, err := try()
+		if err == nil {
 			return n, nil
-		case syscall.EINTR:
-		default:
+		}
+		if !errors.Is(err, syscall.EINTR) {
 			return 0, &fs.PathError{Op: operation, Path: d.path, Err: err}
 		}
 	}
