@@ -124,7 +124,9 @@ func (p *planner) editSettings(placed *placement) error {
 		return err
 	}
 	if p.hasPolicy() {
-		wanted = slices.DeleteFunc(wanted, func(group hooks.Group) bool { return p.isUnjudged(group, before) })
+		if wanted, err = p.judgedHooks(wanted, before); err != nil {
+			return fmt.Errorf("%s:%w", p.describe(name), err)
+		}
 	}
 	result, err := hooks.Sync(before, placed.hadHooks, wanted, placed.record.Hooks)
 	if err != nil {
@@ -134,18 +136,21 @@ func (p *planner) editSettings(placed *placement) error {
 	return p.edit(name, before, result.Settings, txn.Precious)
 }
 
-// isUnjudged reports whether adding a hook would rest on the record alone, which
-// a clone can forge, rather than on files that the policy has just allowed.
-func (p *planner) isUnjudged(group hooks.Group, settings []byte) bool {
+// judgedHooks leaves out each hook whose adding would rest on the record alone,
+// which a clone can forge, rather than on files that the policy has just allowed.
+func (p *planner) judgedHooks(wanted []hooks.Group, settings []byte) ([]hooks.Group, error) {
+	present, err := hooks.Present(settings)
+	var judged []hooks.Group
 	for _, m := range p.members {
-		if m.loaded && slices.ContainsFunc(m.installed.Hooks, func(own hooks.Group) bool {
-			return own.Event == group.Event && bytes.Equal(own.Value, group.Value)
-		}) {
-			return false
+		if m.loaded {
+			judged = append(judged, m.installed.Hooks...)
 		}
 	}
-	missing, _ := hooks.Missing(settings, []hooks.Group{group}) // Sync reports a file that does not parse
-	return len(missing) > 0
+	return slices.DeleteFunc(wanted, func(group hooks.Group) bool {
+		return !present.Has(group) && !slices.ContainsFunc(judged, func(own hooks.Group) bool {
+			return own.Event == group.Event && bytes.Equal(own.Value, group.Value)
+		})
+	}), err
 }
 
 func (p *planner) editMap(placed placement) error {

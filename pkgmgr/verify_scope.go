@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/lockfile"
@@ -104,8 +105,9 @@ func (p *planner) verifyLocked(ctx context.Context) (verdicts []*SkillVerdict, e
 		p.members[name] = p.lockedMember(name)
 	}
 	p.expectLocked()
+	presentHooks := sync.OnceValues(p.presentHooks)
 	err = each(ctx, p.Manager, "Verifying", networkWorkers, verdicts, func(ctx context.Context, verdict *SkillVerdict) error {
-		p.verify(ctx, p.members[verdict.Name], verdict)
+		p.verify(ctx, p.members[verdict.Name], verdict, presentHooks)
 		return ctx.Err()
 	})
 	for _, verdict := range verdicts {
@@ -148,7 +150,7 @@ func (p *planner) verifyUnmanaged(ctx context.Context) (verdicts []*SkillVerdict
 	})
 }
 
-func (p *planner) verify(ctx context.Context, m *member, verdict *SkillVerdict) {
+func (p *planner) verify(ctx context.Context, m *member, verdict *SkillVerdict, presentHooks func() (hooks.Set, error)) {
 	verdict.Skill = p.skillOf(m.name, m.entry, nil)
 	if verdict.fail(p.checkWanted(m)); verdict.err != nil {
 		return
@@ -163,7 +165,7 @@ func (p *planner) verify(ctx context.Context, m *member, verdict *SkillVerdict) 
 	for _, it := range m.items {
 		verdict.fail(p.checkItem(m, it))
 	}
-	verdict.fail(p.checkHooks(m))
+	verdict.fail(p.checkHooks(m, presentHooks))
 	if m.entry.OCI == "" {
 		return
 	}
@@ -217,23 +219,30 @@ func (p *planner) checkItem(m *member, it item) error {
 		Hint("see the changes with `skillpm diff %s%s`", m.name, p.scope.Flag())
 }
 
-func (p *planner) checkHooks(m *member) error {
-	if len(m.installed.Hooks) == 0 {
-		return nil
+func (p *planner) checkHooks(m *member, presentHooks func() (hooks.Set, error)) error {
+	for _, group := range m.installed.Hooks {
+		present, err := presentHooks()
+		if err != nil {
+			return err
+		}
+		if !present.Has(group) {
+			return p.notInstalled("its %s hook is not in %s", group.Event, p.describe(p.scope.Claude(scope.Settings)))
+		}
 	}
+	return nil
+}
+
+func (p *planner) presentHooks() (hooks.Set, error) {
 	name := p.scope.Claude(scope.Settings)
 	settings, err := p.readFile(name)
 	if err != nil {
-		return err
+		return hooks.Set{}, err
 	}
-	missing, err := hooks.Missing(settings, m.installed.Hooks)
+	present, err := hooks.Present(settings)
 	if err != nil {
-		return fmt.Errorf("%s:%w", p.describe(name), err)
+		return hooks.Set{}, fmt.Errorf("%s:%w", p.describe(name), err)
 	}
-	if len(missing) > 0 {
-		return p.notInstalled("its %s hook is not in %s", missing[0].Event, p.describe(name))
-	}
-	return nil
+	return present, nil
 }
 
 // judgeUnmanaged holds a hand-made folder to the policy, as a local source.

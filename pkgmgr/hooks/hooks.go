@@ -19,7 +19,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/skillpm/skillpm/internal/fault"
@@ -128,10 +127,32 @@ func Sync(settings []byte, had, want []Group, note Note) (Result, error) {
 	return result, nil
 }
 
-// Missing returns the groups in want that settings does not hold.
-func Missing(settings []byte, want []Group) ([]Group, error) {
-	result, err := Sync(settings, nil, want, Note{})
-	return result.Added, err
+// Set holds groups by value, as Sync tells them apart.
+type Set struct{ identities map[string]bool }
+
+// Present returns the groups in settings. A file that Claude Code would not
+// parse is a [*SyntaxError].
+func Present(settings []byte) (Set, error) {
+	file, err := open(settings, Note{})
+	if err != nil {
+		return Set{}, err
+	}
+	set := Set{make(map[string]bool)}
+	for _, event := range file.events() {
+		if file.expect('[', hooksKey, event) != nil {
+			continue // as in Sync, it matters only to a group of that event
+		}
+		for _, group := range items(file.at(hooksKey, event)) {
+			set.identities[Group{event, file.text[group.start:group.end]}.identity()] = true
+		}
+	}
+	return set, nil
+}
+
+// Has reports whether the set holds group.
+func (s Set) Has(group Group) bool {
+	id := group.identity()
+	return id != "" && s.identities[id]
 }
 
 // Handler is one action of a group, with the keys that Claude Code keeps.
@@ -222,12 +243,8 @@ func List(settings []byte, rest any) ([]Entry, error) {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(file.text, rest)); ok {
 		return nil, syntaxError(file.text, int(mismatch.Offset), wrongType(mismatch))
 	}
-	events := make(map[string]bool)
-	for _, event := range items(file.at(hooksKey)) {
-		events[event.key] = true
-	}
 	var entries []Entry
-	for _, event := range slices.Sorted(maps.Keys(events)) {
+	for _, event := range file.events() {
 		if err := file.expect('[', hooksKey, event); err != nil {
 			return nil, err
 		}

@@ -203,3 +203,18 @@ func FuzzSync(f *testing.F) {
 		}
 	})
 }
+
+func TestPresentAgreesWithSync(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		first, err := hooks.Sync(anySettings(t), nil, rapid.SliceOf(rapid.Custom(anyGroup)).Draw(t, "groups"), hooks.Note{})
+		group := anyGroup(t)
+		second, syncErr := hooks.Sync(first.Settings, nil, []hooks.Group{group}, hooks.Note{})
+		present, presentErr := hooks.Present(first.Settings)
+		if err := errors.Join(err, syncErr, presentErr); err != nil {
+			t.Fatal(err)
+		}
+		if has := present.Has(group); has != (len(second.Added) == 0) {
+			t.Errorf("Has is %v, and Sync added %d", has, len(second.Added))
+		}
+	})
+}

@@ -45,12 +45,14 @@ type settingsFile struct {
 	text     []byte            // UTF-8; nil if the file should not exist
 	root     hujson.Value      // text, parsed; the zero Value if text is blank
 
+	identities map[string]string // by a group's event and text
+
 	empty map[string]string // as in Note
 	blank *string
 }
 
 func open(settings []byte, note Note) (*settingsFile, error) {
-	file := &settingsFile{encoding: encoding.Nop, empty: maps.Clone(note.Empty), blank: note.Blank}
+	file := &settingsFile{encoding: encoding.Nop, identities: make(map[string]string), empty: maps.Clone(note.Empty), blank: note.Blank}
 	text := settings
 	switch {
 	case bytes.HasPrefix(settings, []byte("\xef\xbb\xbf")):
@@ -142,6 +144,16 @@ func (f *settingsFile) at(path ...string) *hujson.Value {
 		value = members[index].value
 	}
 	return value
+}
+
+// events returns the keys under "hooks", sorted and once each.
+func (f *settingsFile) events() []string {
+	var events []string
+	for _, event := range items(f.at(hooksKey)) {
+		events = append(events, event.key)
+	}
+	slices.Sort(events)
+	return slices.Compact(events)
 }
 
 // item is a member of an object, with its key, or an element of a list.

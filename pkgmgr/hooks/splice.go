@@ -14,11 +14,22 @@ import (
 func (f *settingsFile) find(group Group) int {
 	id := group.identity()
 	for i, found := range slices.Backward(items(f.at(hooksKey, group.Event))) {
-		if id != "" && (Group{group.Event, f.text[found.start:found.end]}).identity() == id {
+		if id != "" && f.identify(Group{group.Event, f.text[found.start:found.end]}) == id {
 			return i
 		}
 	}
 	return -1
+}
+
+// identify decodes each of the file's groups once, however often find passes it.
+func (f *settingsFile) identify(group Group) string {
+	key := group.Event + string(group.Value)
+	id, known := f.identities[key]
+	if !known {
+		id = group.identity()
+		f.identities[key] = id
+	}
+	return id
 }
 
 // add appends group to its event's list, creating whatever leads to that.
