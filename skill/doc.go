@@ -25,6 +25,7 @@ const (
 const (
 	MaxBytes         = 128 << 20
 	MaxFiles         = 5000
+	MaxHooks         = 100 // entries in a hooks file
 	MaxDepth         = 32
 	MaxDocumentBytes = 1_000_000 // Claude Code ignores a larger SKILL.md
 )

@@ -29,6 +29,9 @@ func ParseHooks(data []byte) (Hooks, error) {
 	if err != nil || len(file.Hooks) == 0 {
 		return nil, errors.New(`it must have the form {"hooks": {"EVENT": [{"matcher": …, "hooks": […]}]}}`)
 	}
+	if len(file.Hooks.Lines()) > MaxHooks {
+		return nil, fmt.Errorf("it has more than the limit of %d entries", MaxHooks)
+	}
 	for _, event := range slices.Sorted(maps.Keys(file.Hooks)) {
 		for i, group := range file.Hooks[event] {
 			if err := checkGroup(group); err != nil {
