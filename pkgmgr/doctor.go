@@ -41,20 +41,16 @@ func notInstalled(s *scope.Scope) []check.Finding {
 	if err != nil {
 		return nil
 	}
-	var names []string
-	for _, name := range slices.Sorted(maps.Keys(lock.Skills)) {
-		folders := []string{s.Claude("skills", name), s.Claude(scope.Packages, name)}
-		for _, agent := range scope.Agents() { // the scope may not be for Claude Code
-			folders = append(folders, s.SkillFolder(agent)+"/"+name)
-		}
-		if !slices.ContainsFunc(folders, func(folder string) bool {
-			dir, err := s.Follow(folder)
-			return err != nil || IsPackage(dir)
-		}) {
-			names = append(names, name)
-		}
+	folders := []string{s.Claude("skills"), s.Claude(scope.Packages)}
+	for _, agent := range scope.Agents() { // the scope may not be for Claude Code
+		folders = append(folders, s.SkillFolder(agent))
 	}
-	if names == nil {
+	names := slices.Sorted(maps.Keys(lock.Skills))
+	for _, folder := range folders {
+		dir, err := s.Follow(folder)
+		names = slices.DeleteFunc(names, func(name string) bool { return err != nil || IsPackage(filepath.Join(dir, name)) })
+	}
+	if len(names) == 0 {
 		return nil
 	}
 	return []check.Finding{{
