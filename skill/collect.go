@@ -138,7 +138,7 @@ func (c *collector) leaveOut(name, inSkill string, entry Entry, ignores []ignore
 		return ""
 	case entry.Name == "node_modules":
 		return "installed dependencies"
-	case entry.Name == ".env":
+	case isEnvFile(entry.Name):
 		return "may hold secrets"
 	case inSkill == "evals" && !entry.Mode.IsRegular():
 		return "the author's evals"
@@ -147,6 +147,14 @@ func (c *collector) leaveOut(name, inSkill string, entry Entry, ignores []ignore
 		return origin
 	}
 	return ignoredBy(ignores, inSkill, entry.Mode.IsDir())
+}
+
+// isEnvFile reports whether name is .env or one of its kin, such as .env.local.
+// A sample, such as .env.example, is meant to be shared.
+func isEnvFile(name string) bool {
+	name = strings.ToLower(name)
+	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist"}, path.Ext(name))
+	return name == ".env" || strings.HasPrefix(name, ".env.") && !isSample
 }
 
 // claim checks that a path is legal, and that no other is the same to macOS or
@@ -170,7 +178,7 @@ func (c *collector) add(name, inSkill string) error {
 		return err
 	case entry.Mode&fs.ModeSymlink != 0:
 		if name, entry, err = resolveFile(c.folder, name); err != nil {
-			return fault.New("%s is a link, and %w", inSkill, err).Hint("put the file itself there")
+			return fault.New("%s is a link, and %w", inSkill, err).Hint("remove the link, or put the file itself there if it is meant to be shared")
 		}
 	case entry.Mode&fs.ModeIrregular != 0:
 		return fmt.Errorf("%s is a git submodule, whose files are not in the source", inSkill)

@@ -25,12 +25,12 @@ func pathsOf(tree *Tree) (paths []string) {
 func TestWhatIsLeftOut(t *testing.T) {
 	index := files{
 		DocumentFile: plainDocument, ManifestFile: "exclude: [drafts/**, '*.yaml']\n", ".gitignore": "\ufeff*.md\r\n",
-		"a.md": "", "drafts/x": "", ".env": "", "evals/x": "", "d/evals/x": "", "d/node_modules/x": "",
+		"a.md": "", "drafts/x": "", ".env": "", ".env.example": "", "d/.ENV.local": "", "evals/x": "", "d/evals/x": "", "d/node_modules/x": "",
 		".git/config": "", ".skillpm/lock": "", "d/.DS_Store": "", "d/__pycache__/x": "",
 	}.index(t)
 	for packed, want := range map[bool]string{
-		false: ".gitignore SKILL.md d/evals/x skillpm.yaml",
-		true:  ".env .gitignore SKILL.md a.md d/evals/x d/node_modules/x drafts/x evals/x skillpm.yaml",
+		false: ".env.example .gitignore SKILL.md d/evals/x skillpm.yaml",
+		true:  ".env .env.example .gitignore SKILL.md a.md d/.ENV.local d/evals/x d/node_modules/x drafts/x evals/x skillpm.yaml",
 	} {
 		tree, err := Collect(index, ".", Rules{Packed: packed})
 		succeed(t, err)

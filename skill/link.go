@@ -22,7 +22,7 @@ func Resolve(folder Folder, name string) (string, Entry, error) {
 		if next == ".." || strings.ContainsAny(element, `\:`) {
 			return "", Entry{}, errOutside
 		}
-		if strings.EqualFold(element, ".git") || strings.EqualFold(element, ".env") {
+		if strings.EqualFold(element, ".git") || isEnvFile(element) {
 			return "", Entry{}, errors.New("it points into " + element + ", which may hold secrets")
 		}
 		entry, err := folder.Stat(next)
