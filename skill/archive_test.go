@@ -147,7 +147,7 @@ func TestUnsafeArchivesAreRefusedByName(t *testing.T) {
 		{files{"a\nb": ""}, "control character"},
 		{files{"\xc8\xb8\xc0\xc7": ""}, "not UTF-8"},
 		{files{strings.Repeat("x", 256): ""}, "255 bytes"},
-		{files{strings.Repeat("d/", MaxDepth) + "x": ""}, "limit of 32 folders"},
+		{files{strings.Repeat("d/", MaxDepth+1) + "x": ""}, "limit of 32 folders"},
 		{files{"a": "-> /etc/passwd"}, "a is a link, and it points outside"},
 		{files{"a": "-> ../x"}, "a is a link, and it points outside"},
 		{files{"a": "-> d/up/../x", "d/up": "-> .."}, "a is a link, and it points outside"},

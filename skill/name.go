@@ -50,7 +50,7 @@ func ValidateFolderName(name string) error {
 // ValidatePath reports why a slash-separated path cannot be in a skill: it
 // leaves the folder, or some system could not store it.
 func ValidatePath(path string) error {
-	if strings.Count(path, "/") >= MaxDepth {
+	if strings.Count(path, "/") > MaxDepth {
 		return fmt.Errorf("%q is nested deeper than the limit of %d folders", path, MaxDepth)
 	}
 	for element := range strings.SplitSeq(path, "/") {
