@@ -37,6 +37,7 @@ func TestAKeyIsReadAsPeopleSaveIt(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	for _, saved := range []string{
 		text, wide, "\ufeff" + text, strings.TrimSpace(text), "Acme's key\n" + text,
+		"-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n" + text,
 		strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", " \n\n    "),
 	} {
 		if got, err := ParsePublicKey([]byte(saved)); err != nil || got.Signer() != key.Signer() {

@@ -68,6 +68,9 @@ func DecodePEM(data []byte) (*pem.Block, error) {
 		}
 	}
 	block, rest := pem.Decode(tidy)
+	if block != nil && block.Type == "EC PARAMETERS" { // `openssl ecparam -genkey` puts the curve before the key
+		block, rest = pem.Decode(rest)
+	}
 	if block == nil {
 		return nil, fault.New("it is not a key in PEM form").Hint("`skillpm keygen` makes a key pair")
 	}
