@@ -1,13 +1,10 @@
 package policy
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"github.com/skillpm/skillpm/internal/fault"
@@ -51,13 +48,12 @@ type rule struct {
 }
 
 func parseLayer(file string, data []byte, readKey keyReader) (layer, error) {
-	// An empty file is what a failed download or a full disk leaves.
-	if text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data); len(bytes.TrimSpace(text)) == 0 {
-		return layer{}, fault.New("%s is empty", file).Hint("to allow everything, delete it or write {} in it")
-	}
 	root, err := yamlfile.Parse(file, data)
-	if root == nil {
-		return layer{file: file, allowsAny: true}, err
+	if err != nil {
+		return layer{}, err
+	}
+	if root == nil { // A failed download leaves nothing, or only the opening comment.
+		return layer{}, fault.New("%s is empty, or has only comments", file).Hint("to allow everything, delete it or write {} in it")
 	}
 	var doc document
 	if err := yamlfile.Decode(file, data, &doc); err != nil {

@@ -124,6 +124,7 @@ func TestADoubtfulFileIsARefusal(t *testing.T) {
 		"deny: {content: [sha256:00]}":            "not a content hash",
 		"allow: []\n---\nallow: [{source: '**'}]": "second YAML document",
 		"\n":                   "is empty",
+		"# allow: []\n":        "only comments",
 		"\xff\xfe\r\x00\n\x00": "is empty", // as PowerShell saves nothing
 		"- local":              "policy.yaml:1",
 	} {
