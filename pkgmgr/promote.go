@@ -141,18 +141,23 @@ func (p *promoter) approve(ctx context.Context, one *Promoted) error {
 		return err
 	}
 	one.Manifest, one.Approver = approval.Digest, approval.Signer
+	var attached []vet.Signature
+	if existing != nil {
+		evidence, err := p.target.Evidence(ctx, existing)
+		if err != nil {
+			return err
+		}
+		attached = slices.Concat(evidence.Signatures, evidence.Approvals)
+	}
 	// It is judged with the signatures that its copy will have.
-	if err := p.policy.CheckCopy(vet.FactsOf(one.From, one.files, one.parcel.signatures), one.Repository); err != nil || existing == nil {
+	facts := vet.FactsOf(one.From, one.files, slices.Concat(one.parcel.signatures, attached))
+	if err := p.policy.CheckCopy(facts, one.Repository); err != nil || existing == nil {
 		return err
 	}
 
-	attached, err := p.target.Evidence(ctx, existing)
-	if err != nil {
-		return err
-	}
 	one.parcel.uploaded = true
 	one.parcel.signatures = slices.DeleteFunc(one.parcel.signatures, func(next vet.Signature) bool {
-		return slices.ContainsFunc(slices.Concat(attached.Signatures, attached.Approvals), func(old vet.Signature) bool {
+		return slices.ContainsFunc(attached, func(old vet.Signature) bool {
 			return old.Kind == next.Kind && old.Signer.Same(next.Signer)
 		})
 	})
