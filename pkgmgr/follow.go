@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/lockfile"
+	"github.com/skillpm/skillpm/pkgmgr/resolve"
 	"github.com/skillpm/skillpm/pkgmgr/source"
 	"github.com/skillpm/skillpm/registry/vet"
 )
@@ -87,11 +88,19 @@ func (p *planner) checkNeeds(m *member) error {
 		if !p.isRoot(dependency) && entry.OCI != p.repositoryOf(need) && !promoted {
 			return refuse("%s needs %s, and the lock has %s", m.name, p.repositoryOf(need), entry.OCI)
 		}
-		if entry.Version != "" && !inRange(need.Range, entry.Version) {
+		if entry.Version != "" && !p.suits(dependency, need) {
 			return refuse("%s needs %s %s, and the lock has %s", m.name, need.Name, need.Range, entry.Version)
 		}
 	}
 	return nil
+}
+
+// suits reports whether a member's version is one that need takes. As in the
+// resolver, whether a root may be a pre-release is for skills.yaml alone to say.
+func (p *planner) suits(m *member, need vet.Dependency) bool {
+	wanted, err := resolve.ParseRange(need.Range)
+	version := parseVersion(m.entry.Version)
+	return err == nil && version != nil && (wanted.Allows(version) || p.isRoot(m) && wanted.Spans(version))
 }
 
 // neededBy returns the skills that a lock says depend on name, in order.

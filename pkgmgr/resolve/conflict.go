@@ -66,7 +66,7 @@ func (c *Conflict) Error() string {
 func (c *Conflict) headline(chains int) string {
 	yanked := c.matching(c.passed.yanked, (*demand).allows)
 	spanned := c.matching(c.passed.listed, func(d *demand, version *semver.Version) bool {
-		return version.Prerelease() != "" && d.Range.spans(version)
+		return version.Prerelease() != "" && d.Range.Spans(version)
 	})
 	switch {
 	case c.twoSources:

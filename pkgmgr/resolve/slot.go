@@ -31,7 +31,7 @@ type demand struct {
 
 func (d *demand) allows(version *semver.Version) bool {
 	if d.onRoot {
-		return version == nil || d.Range.spans(version)
+		return version == nil || d.Range.Spans(version)
 	}
 	return d.Range.Allows(version)
 }
