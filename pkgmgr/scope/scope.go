@@ -76,6 +76,10 @@ func Locate(choice Choice, dir, configDir string) (*Scope, error) {
 		if s.Root = projectRoot(dir, realHome); s.Root == realHome {
 			return nil, fault.Usage("your home folder is not a project").Hint("pass -g for your personal skills, or go to a project")
 		}
+		if _, err := os.Lstat(filepath.Join(s.Root, lockfile.WantsName)); err == nil && filepath.Base(s.Root) == DefaultExportDir {
+			return nil, fault.Usage("%s holds zips for claude.ai, and is not a project", DefaultExportDir).
+				Hint("run the command in the folder above, with --scope %s for these zips", ClaudeAI)
+		}
 		s.Project = s.Root
 	case Personal:
 		err = s.locatePersonal(configDir)
