@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillpm/skillpm/pkgmgr/scope"
+	"github.com/skillpm/skillpm/skill"
 )
 
 // isCommittedCopy reports whether an item is an untouched copy of its local
@@ -42,4 +43,23 @@ func (p *planner) isCommittedCopy(ctx context.Context, m *member, it item) bool 
 func withoutMode(line string) string {
 	_, rest, _ := strings.Cut(line, " ")
 	return rest
+}
+
+// unconvertedCopy returns a local skill's installed copy, if its source differs
+// from that only by the CRLF that autocrlf gives a checkout. The copy, which
+// git leaves alone, then has the bytes that every other clone has.
+func (s *site) unconvertedCopy(ctx context.Context, original *skill.Package) *skill.Tree {
+	m := s.member
+	if !m.entry.Local || s.scope.Kind != scope.Project || len(m.items) == 0 {
+		return nil
+	}
+	found := m.items[0].found
+	source := occupant{path: filepath.Join(m.spec.Location, m.spec.Path), files: original.Sums}
+	if found.files == nil || found.content == original.Content || !source.isWithLF(found.content, found.files) {
+		return nil
+	}
+	if converts, _ := askGit(ctx, source.path, "config", "--type=bool", "core.autocrlf"); converts != "true" {
+		return nil
+	}
+	return found.tree(m.name)
 }

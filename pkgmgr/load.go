@@ -54,6 +54,11 @@ func (w *workspace) loadOnce(ctx context.Context, m *member, stage bool) error {
 		}
 	}
 	files, err := site.build(tree)
+	if err == nil {
+		if unconverted := site.unconvertedCopy(ctx, files); unconverted != nil {
+			files, err = site.build(unconverted)
+		}
+	}
 	if err != nil {
 		return &contentError{err}
 	}
