@@ -72,7 +72,7 @@ func (p *planner) request(roots []*member) (resolve.Request, *catalog, error) {
 			continue
 		}
 		pin := resolve.Pin{Source: entry.OCI, Version: version, Mode: p.othersMode}
-		if m := p.members[name]; p.refreshAll || m != nil && m.refresh {
+		if m := p.members[name]; p.refreshAll && !p.spared[name] || m != nil && m.refresh {
 			pin.Mode = resolve.Update
 		}
 		request.Locked[name] = pin

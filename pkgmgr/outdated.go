@@ -3,9 +3,11 @@ package pkgmgr
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/skillpm/skillpm/pkgmgr/scope"
 	"github.com/skillpm/skillpm/pkgmgr/source"
+	"github.com/skillpm/skillpm/registry"
 )
 
 // Outdated is a skill that its source has moved on from.
@@ -65,12 +67,12 @@ func (p *planner) findLatest(ctx context.Context, m *member, row *Outdated) erro
 	}
 	row.Latest = row.Wanted
 	if m.locked.OCI == m.spec.Location {
-		current, err := p.vetRelease(ctx, m.locked.OCI, m.locked.Manifest, m.locked)
-		if err != nil {
+		switch current, err := p.vetRelease(ctx, m.locked.OCI, m.locked.Manifest, m.locked); {
+		case errors.Is(err, registry.ErrNotFound): // It was deleted, and a newer one is wanted.
+		case err != nil:
 			return err
-		}
-		if row.Yanked = current.Yank != nil; row.Yanked {
-			row.YankReason = current.Yank.Yank.Reason
+		case current.Yank != nil:
+			row.Yanked, row.YankReason = true, current.Yank.Yank.Reason
 		}
 	}
 	switch {

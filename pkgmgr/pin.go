@@ -17,7 +17,7 @@ import (
 func (p *planner) member(name string) *member {
 	m := p.members[name]
 	if m == nil {
-		m = &member{name: name, focus: p.focusAll, refresh: p.refreshAll}
+		m = &member{name: name, focus: p.focusAll && !p.spared[name], refresh: p.refreshAll && !p.spared[name]}
 		if entry, ok := p.lock.Skills[name]; ok {
 			m.locked = &entry
 		}
@@ -85,7 +85,7 @@ func (p *planner) pin(ctx context.Context) error {
 			p.bound(m, m.entry.Version)
 		}
 	}
-	return nil
+	return p.findDeleted(ctx)
 }
 
 // pinRoots gives each wanted skill its source, and its lock entry if that fits.

@@ -23,6 +23,9 @@ type move struct {
 	// lock if the record does not follow it, as after a clone or a pull.
 	past     []scope.Installed
 	obsolete []item // of the past, and not of next
+
+	changes   []txn.Change
+	conflicts []Conflict
 }
 
 // place adds to the transaction what each skill needs written or deleted.
@@ -39,23 +42,24 @@ func (p *planner) place(ctx context.Context) (placement, error) {
 			}
 		}
 	}
-	placed := placement{record: scope.Record{Skills: map[string]scope.Installed{}, Hooks: p.record.Hooks}}
-	var blocking []Conflict
 	for _, mv := range moves {
-		changes, conflicts := p.changesOf(ctx, mv, owners)
-		focus, changesLock := p.stakes(mv)
-		switch {
-		case len(conflicts) == 0 || focus && p.Force:
-			if err := p.accept(mv, changes, &placed); err != nil {
-				return placement{}, err
-			}
-		case changesLock:
-			blocking = append(blocking, conflicts...)
-		default:
-			p.hold(mv, conflicts, focus, &placed)
+		mv.changes, mv.conflicts = p.changesOf(ctx, mv, owners)
+		if _, changesLock := p.stakes(mv); changesLock && !p.Force {
+			p.blocking = append(p.blocking, mv.conflicts...)
 		}
 	}
-	return placed, p.refuseConflicts(blocking)
+	if err := p.refuseConflicts(p.blocking); err != nil {
+		return placement{}, err
+	}
+	placed := placement{record: scope.Record{Skills: map[string]scope.Installed{}, Hooks: p.record.Hooks}}
+	for _, mv := range moves {
+		if focus, _ := p.stakes(mv); len(mv.conflicts) > 0 && (!focus || !p.Force) {
+			p.hold(mv, focus, &placed)
+		} else if err := p.accept(mv, &placed); err != nil {
+			return placement{}, err
+		}
+	}
+	return placed, nil
 }
 
 // stakes says whether the command is about a skill, and changes its entry.
@@ -226,22 +230,24 @@ func (p *planner) conflict(name string, it item, pasts []scope.Installed) Confli
 }
 
 // hold leaves a skill, and what the record says of it, as they are.
-func (p *planner) hold(mv *move, conflicts []Conflict, focus bool, placed *placement) {
+func (p *planner) hold(mv *move, focus bool, placed *placement) {
 	if recorded, ok := p.record.Skills[mv.name]; ok {
 		placed.record.Skills[mv.name] = recorded
 		placed.hadHooks = append(placed.hadHooks, recorded.Hooks...)
 	}
-	if focus {
-		p.plan.Held = append(p.plan.Held, conflicts...)
-		return
-	}
-	for _, conflict := range conflicts {
-		p.plan.Warnings = append(p.plan.Warnings, conflict.String())
+	switch {
+	case p.spared[mv.name]: // It is held already.
+	case focus:
+		p.plan.Held = append(p.plan.Held, mv.conflicts...)
+	default:
+		for _, conflict := range mv.conflicts {
+			p.plan.Warnings = append(p.plan.Warnings, conflict.String())
+		}
 	}
 }
 
-func (p *planner) accept(mv *move, changes []txn.Change, placed *placement) error {
-	for _, change := range changes {
+func (p *planner) accept(mv *move, placed *placement) error {
+	for _, change := range mv.changes {
 		if p.txn == nil {
 			break
 		}
@@ -263,6 +269,6 @@ func (p *planner) accept(mv *move, changes []txn.Change, placed *placement) erro
 			placed.hadHooks = append(placed.hadHooks, m.installed.Hooks...)
 		}
 	}
-	p.tell(mv, changes)
+	p.tell(mv)
 	return nil
 }

@@ -32,8 +32,12 @@ type planner struct {
 	refreshAll bool         // and wants the newest of each
 	othersMode resolve.Mode // how firmly the rest keep their versions
 	checkYanks bool         // ask whether locked versions have been yanked
+	updating   bool         // go around the skills that the user has edited
 	removing   bool         // fetch nothing for the skills that stay
 	writeMap   bool         // whatever skills.yaml says
+
+	blocking []Conflict      // what stopped this plan from changing the lock
+	spared   map[string]bool // the skills that stay, since they stopped an earlier plan
 
 	presetLock bool // the lock has been given entries that its file lacks
 
@@ -48,8 +52,8 @@ func (m *Manager) planChange(ctx context.Context, options Options, edit func(*pl
 		return nil, err
 	}
 	p := w.newPlanner(options)
-	if err = edit(p); err == nil {
-		err = p.run(ctx)
+	if err = p.run(ctx, edit); p.updating && p.blocking != nil {
+		p, err = p.planAround(ctx, edit)
 	}
 	if err != nil {
 		return nil, w.abandon(err)
@@ -65,7 +69,10 @@ func (w *workspace) newPlanner(options Options) *planner {
 	return &planner{workspace: w, Options: options, plan: plan, members: map[string]*member{}, outgoing: map[string]*member{}}
 }
 
-func (p *planner) run(ctx context.Context) error {
+func (p *planner) run(ctx context.Context, edit func(*planner) error) error {
+	if err := edit(p); err != nil {
+		return err
+	}
 	if p.Locked {
 		if err := p.requireMerged(); err != nil {
 			return err

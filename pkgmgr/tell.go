@@ -8,14 +8,14 @@ import (
 )
 
 // tell adds a move to what the plan reports.
-func (p *planner) tell(mv *move, changes []txn.Change) {
+func (p *planner) tell(mv *move) {
 	var past scope.Installed
 	if len(mv.past) > 0 {
 		past = mv.past[0]
 	}
 	m := mv.next
 	if m == nil {
-		if entry, wasLocked := p.lock.Skills[mv.name]; wasLocked || len(changes) > 0 {
+		if entry, wasLocked := p.lock.Skills[mv.name]; wasLocked || len(mv.changes) > 0 {
 			gone := Skill{Name: mv.name, Revision: revisionOf(past.Pin)}
 			if wasLocked {
 				gone = p.skillOf(mv.name, entry, nil)
@@ -27,17 +27,17 @@ func (p *planner) tell(mv *move, changes []txn.Change) {
 	if m.vetted != nil && m.vetted.Yank != nil {
 		p.plan.Warnings = append(p.plan.Warnings, m.name+" "+m.entry.Version+" has been yanked"+prefixed(": ", m.vetted.Yank.Yank.Reason))
 	}
-	if len(changes) == 0 && !m.changesLock() {
+	if len(mv.changes) == 0 && !m.changesLock() {
 		p.plan.Unchanged++
 		return
 	}
 	change := Change{Action: Added, Skill: p.skillOf(m.name, m.entry, m.vetted), Upload: m.upload}
-	switch replaces := slices.ContainsFunc(changes, func(c txn.Change) bool { return c.Before != "" }); {
+	switch replaces := slices.ContainsFunc(mv.changes, func(c txn.Change) bool { return c.Before != "" }); {
 	case m.locked != nil && m.changesLock():
 		change.Action, change.Previous = Updated, revisionOf(*m.locked)
 	case replaces && (m.locked != nil || mv.past != nil):
 		change.Action, change.Previous = Updated, revisionOf(past.Pin)
-	case len(changes) == 0:
+	case len(mv.changes) == 0:
 		change.Action = Adopted
 	}
 	if change.Action == Updated && past.Files != nil {

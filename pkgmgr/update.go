@@ -2,10 +2,15 @@ package pkgmgr
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/skillpm/skillpm/pkgmgr/resolve"
 	"github.com/skillpm/skillpm/pkgmgr/source"
+	"github.com/skillpm/skillpm/registry"
 )
 
 // UpdateOptions says which skills to move, and how far.
@@ -31,16 +36,31 @@ func (p *planner) markForUpdate(names []string) error {
 	if err := p.requireWants(); err != nil {
 		return err
 	}
-	p.othersMode, p.checkYanks = resolve.Frozen, true
+	p.othersMode, p.checkYanks, p.updating = resolve.Frozen, true, true
 	p.focusAll, p.refreshAll = len(names) == 0, len(names) == 0
 	for _, typed := range names {
 		name, err := p.find(typed)
 		if err != nil {
 			return err
 		}
-		p.member(name).focus, p.member(name).refresh = true, true
+		m := p.member(name)
+		m.focus, m.refresh = !p.spared[name], !p.spared[name]
 	}
 	return nil
+}
+
+// planAround plans an update again without the skills whose edits stopped it,
+// so that the others move all the same.
+func (p *planner) planAround(ctx context.Context, edit func(*planner) error) (*planner, error) {
+	if err := p.read(); err != nil { // --latest has rewritten the wants
+		return nil, err
+	}
+	next := p.newPlanner(p.Options)
+	next.plan.Held, next.spared = p.blocking, map[string]bool{}
+	for _, conflict := range p.blocking {
+		next.spared[conflict.Skill] = true
+	}
+	return next, next.run(ctx, edit)
 }
 
 func (p *planner) liftRanges(ctx context.Context) (err error) {
@@ -65,6 +85,28 @@ func (p *planner) liftRanges(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// findDeleted marks each release that a refresh has left where it was, though
+// only the cache still has it. It does not move to an older one: a deletion,
+// unlike a yank, is signed by nobody.
+func (p *planner) findDeleted(ctx context.Context) error {
+	stayed := slices.DeleteFunc(p.sorted(), func(m *member) bool {
+		return !m.refresh || m.locked == nil || m.entry.OCI == "" || m.entry.Manifest != m.locked.Manifest
+	})
+	return each(ctx, p.Manager, "Checking", networkWorkers, stayed, func(ctx context.Context, m *member) error {
+		if m.isRelease() { // The resolver has listed its versions, so this costs nothing.
+			versions, _ := p.releases.Versions(ctx, m.entry.OCI)
+			if slices.ContainsFunc(versions, func(v *semver.Version) bool { return v.String() == m.entry.Version }) {
+				return nil
+			}
+		}
+		err := about(m.name, p.releases.Confirm(ctx, pinOf(m.entry)))
+		if errors.Is(err, registry.ErrNotFound) {
+			m.gone, err = err, nil
+		}
+		return err
+	})
 }
 
 // lifted returns the member's source with a range that also takes in every later

@@ -169,6 +169,10 @@ func (p *planner) verify(ctx context.Context, m *member, verdict *SkillVerdict, 
 	if m.entry.OCI == "" {
 		return
 	}
+	if err := p.releases.Confirm(ctx, pinOf(m.entry)); err != nil {
+		verdict.fail(err)
+		return
+	}
 	switch current, err := p.releases.Vet(ctx, m.vetted.Release, signerOf(m.entry)); {
 	case errors.Is(err, release.ErrNotCached):
 		verdict.Notes = append(verdict.Notes, "yanks not checked offline")

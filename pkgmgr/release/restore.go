@@ -31,7 +31,7 @@ func (r *Reader) Restore(ctx context.Context, pin Pin) (*Vetted, error) {
 	group.Wait()
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, explainMissing(pin, err)
 	case errors.Is(bundleErr, registry.ErrNotFound):
 		return nil, fault.Refuse("%s: the registry does not have the signature that the lock pins", described).Hint("tell its publisher")
 	case bundleErr != nil:
@@ -56,4 +56,25 @@ func (r *Reader) Restore(ctx context.Context, pin Pin) (*Vetted, error) {
 	r.restored.Store(evidenceKey(&release), vetted.Evidence.Signatures)
 	vetted.Partial = true
 	return vetted, nil
+}
+
+// Confirm asks the registry whether it still has a pinned release, which the
+// cache would outlive. If not, the error wraps [registry.ErrNotFound]. Offline
+// it asks nothing.
+func (r *Reader) Confirm(ctx context.Context, pin Pin) error {
+	remote, err := r.open(pin.Repository)
+	if err != nil || r.Offline {
+		return err
+	}
+	_, err = remote.Manifest(ctx, pin.Manifest)
+	return explainMissing(pin, err)
+}
+
+func explainMissing(pin Pin, err error) error {
+	if !errors.Is(err, registry.ErrNotFound) {
+		return err
+	}
+	// Some registries answer a stranger as they would for what does not exist.
+	return fault.Refuse("%s@%s is locked, and was %w in its registry", pin.Repository, cmp.Or(pin.Version, pin.Manifest), registry.ErrNotFound).
+		Hint("if it is private, run `skillpm login`; if it was deleted, install another version, as in `skillpm install %s@VERSION`", pin.Repository)
 }
