@@ -11,31 +11,42 @@ import (
 )
 
 // isCommittedCopy reports whether an item is an untouched copy of its local
-// source as the project last committed both. The lock has no hash of a local
+// source, as the project has committed both. The lock has no hash of a local
 // folder, so in a fresh clone whose source has since been edited, only git
 // can tell that the copy holds nobody's work.
 func (p *planner) isCommittedCopy(ctx context.Context, m *member, it item) bool {
 	if m == nil || !m.pinned || !m.entry.Local || it.found.files == nil || p.scope.Kind != scope.Project {
 		return false
 	}
-	committed := func(dir string) []string {
+	git := func(args ...string) (string, error) {
+		return askGit(ctx, p.scope.Root, append([]string{"--literal-pathspecs"}, args...)...)
+	}
+	committed := func(commit, dir string) (files []string) {
 		relative, err := filepath.Rel(p.scope.Root, dir)
 		if err != nil {
 			return nil
 		}
-		listing, _ := askGit(ctx, p.scope.Root, "ls-tree", "-r", "-z", "--full-tree", "HEAD:./"+filepath.ToSlash(relative))
-		return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+		listing, _ := git("ls-tree", "-r", "-z", "--full-tree", commit+":./"+filepath.ToSlash(relative))
+		for line := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
+			files = append(files, withoutMode(line))
+		}
+		return files
 	}
-	var originals []string
-	for _, line := range committed(filepath.Join(m.spec.Location, m.spec.Path)) {
-		originals = append(originals, withoutMode(line))
-	}
-	copies := committed(it.found.path)
-	if len(copies) != len(it.found.files) || slices.ContainsFunc(copies, func(line string) bool { return !slices.Contains(originals, withoutMode(line)) }) {
+	copies := committed("HEAD", it.found.path)
+	changes, err := git("status", "--porcelain", "--untracked-files=all", "--", it.found.path)
+	if err != nil || changes != "" || len(copies) != len(it.found.files) {
 		return false
 	}
-	changes, err := askGit(ctx, p.scope.Root, "--literal-pathspecs", "status", "--porcelain", "--untracked-files=all", "--", it.found.path)
-	return err == nil && changes == ""
+	isCopyAt := func(commit string) bool {
+		originals := committed(commit, filepath.Join(m.spec.Location, m.spec.Path))
+		return !slices.ContainsFunc(copies, func(file string) bool { return !slices.Contains(originals, file) })
+	}
+	if isCopyAt("HEAD") {
+		return true
+	}
+	// Someone may have committed an edit to the source without installing it.
+	copied, _ := git("rev-list", "-1", "HEAD", "--", it.found.path)
+	return copied != "" && isCopyAt(copied)
 }
 
 // withoutMode keeps the blob and the path of a line of ls-tree, since
