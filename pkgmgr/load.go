@@ -55,7 +55,7 @@ func (w *workspace) loadOnce(ctx context.Context, m *member, stage bool) error {
 	}
 	files, err := site.build(tree)
 	if err == nil {
-		if unconverted := site.unconvertedCopy(ctx, files); unconverted != nil {
+		if unconverted := site.unconverted(ctx, files); unconverted != nil {
 			files, err = site.build(unconverted)
 		}
 	}

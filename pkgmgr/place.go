@@ -1,6 +1,7 @@
 package pkgmgr
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -51,7 +52,7 @@ func (p *planner) place(ctx context.Context) (placement, error) {
 	if err := p.refuseConflicts(p.blocking); err != nil {
 		return placement{}, err
 	}
-	placed := placement{record: scope.Record{Skills: map[string]scope.Installed{}, Hooks: p.record.Hooks}}
+	placed := placement{record: scope.Record{Skills: map[string]scope.Installed{}, Hooks: p.record.Hooks}, held: map[string]bool{}}
 	for _, mv := range moves {
 		if focus, _ := p.stakes(mv); len(mv.conflicts) > 0 && (!focus || !p.Force) {
 			p.hold(mv, focus, &placed)
@@ -196,7 +197,7 @@ func (p *planner) changesOf(ctx context.Context, mv *move, owners map[string][]s
 		if m := mv.next; m != nil && m.pinned && it.content != "" {
 			pasts = append(slices.Clone(pasts), m.installed) // a clone may have brought it
 		}
-		if change.Keep = !it.isOurs(pasts) && (mv.past != nil || !p.isCommittedCopy(ctx, mv.next, it)); change.Keep {
+		if change.Keep = !it.isOurs(pasts) && !p.isCommittedCopy(ctx, cmp.Or(mv.next, p.outgoing[mv.name]), it); change.Keep {
 			conflicts = append(conflicts, p.conflict(mv.name, it, pasts))
 		}
 		changes = append(changes, change)
@@ -231,12 +232,13 @@ func (p *planner) conflict(name string, it item, pasts []scope.Installed) Confli
 
 // hold leaves a skill, and what the record says of it, as they are.
 func (p *planner) hold(mv *move, focus bool, placed *placement) {
+	placed.held[mv.name] = true
 	if recorded, ok := p.record.Skills[mv.name]; ok {
 		placed.record.Skills[mv.name] = recorded
 		placed.hadHooks = append(placed.hadHooks, recorded.Hooks...)
 	}
 	switch {
-	case p.spared[mv.name]: // It is held already.
+	case slices.ContainsFunc(p.plan.Held, func(c Conflict) bool { return c.Skill == mv.name }): // by an earlier plan
 	case focus:
 		p.plan.Held = append(p.plan.Held, mv.conflicts...)
 	default:

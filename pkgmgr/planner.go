@@ -162,7 +162,8 @@ func (p *planner) nextLock() *lockfile.Lock {
 // placement is the outcome of placing every skill.
 type placement struct {
 	record   scope.Record
-	hadHooks []hooks.Group // the groups in settings.json that are skillpm's
+	hadHooks []hooks.Group   // the groups in settings.json that are skillpm's
+	held     map[string]bool // the skills that stay as the record has them
 }
 
 func (p placement) inOrder() []scope.Installed {

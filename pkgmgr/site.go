@@ -98,7 +98,11 @@ func (s *site) installedCopy() *skill.Tree {
 	defer s.useDisk()()
 	for _, name := range s.foldersOf(m.name, true) {
 		if it, err := s.item(name); err == nil && it.found.content == m.entry.Content {
-			return it.found.tree(m.name)
+			tree, _ := skill.Collect(skill.Dir(it.found.path), ".", skill.Rules{Packed: true})
+			if tree != nil {
+				tree.Folder = m.name
+			}
+			return tree
 		}
 	}
 	return nil
