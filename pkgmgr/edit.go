@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 // editFiles stages the files that the whole scope shares. Each is written only
 // if its meaning changes, so one that git has given CRLF is left alone.
 func (p *planner) editFiles(placed placement) error {
-	if err := cmp.Or(p.editSettings(&placed), p.editMap(placed), p.editWants(), p.editLock()); err != nil {
+	if err := cmp.Or(p.editSettings(&placed), p.editMap(placed), p.editWants(), p.editLock(), p.editAttributes()); err != nil {
 		return err
 	}
 	before := p.asRead[scope.RecordName]
@@ -68,22 +69,30 @@ func (p *planner) editWants() error {
 
 func (p *planner) editLock() error {
 	p.plan.Merged = p.lock.Merged || p.wants.Merged
-	if !p.lock.Merged && !p.presetLock && p.next.Equal(p.lock) {
+	if !p.rewritesLock() {
 		return nil
 	}
 	after, err := p.next.Marshal()
 	if err != nil {
 		return err
 	}
-	return cmp.Or(p.edit(lockfile.LockName, p.asRead[lockfile.LockName], after, txn.Precious), p.editAttributes())
+	return p.edit(lockfile.LockName, p.asRead[lockfile.LockName], after, txn.Precious)
 }
+
+func (p *planner) rewritesLock() bool { return p.lock.Merged || p.presetLock || !p.next.Equal(p.lock) }
 
 // attributesRule stops git from converting line endings under skills/, so that
 // a project which commits its skills gives every clone the same bytes.
 const attributesRule = "skills/** -text"
 
 func (p *planner) editAttributes() error {
-	if p.scope.Kind != scope.Project || len(p.members) == 0 {
+	if p.scope.Kind != scope.Project || len(p.members) == 0 || p.Locked {
+		return nil
+	}
+	// A plain restore leaves the project's files alone. A new agent changes no
+	// lock, but shows in skills.yaml, or as a change to skills that were here.
+	restores := p.wants.Equal(&p.wanted) && (len(p.record.Skills) == 0 || len(p.plan.Changes) == 0)
+	if restores && !p.rewritesLock() {
 		return nil
 	}
 	for _, folder := range p.layout.SkillFolders {
@@ -111,11 +120,8 @@ func (p *planner) editAttributes() error {
 }
 
 func (p *planner) editSettings(placed *placement) error {
-	var wanted []hooks.Group
-	for _, installed := range placed.inOrder() {
-		wanted = append(wanted, installed.Hooks...)
-	}
-	if len(wanted)+len(placed.hadHooks) == 0 {
+	hasHooks := func(installed scope.Installed) bool { return len(installed.Hooks) > 0 }
+	if len(placed.hadHooks) == 0 && !slices.ContainsFunc(placed.inOrder(), hasHooks) {
 		return nil
 	}
 	name := p.scope.Claude(scope.Settings)
@@ -123,12 +129,11 @@ func (p *planner) editSettings(placed *placement) error {
 	if err != nil {
 		return err
 	}
-	if p.hasPolicy() {
-		if wanted, err = p.judgedHooks(wanted, before); err != nil {
-			return fmt.Errorf("%s:%w", p.describe(name), err)
-		}
+	present, err := hooks.Present(before)
+	var result hooks.Result
+	if err == nil {
+		result, err = hooks.Sync(before, placed.hadHooks, p.wantedHooks(placed, present), placed.record.Hooks)
 	}
-	result, err := hooks.Sync(before, placed.hadHooks, wanted, placed.record.Hooks)
 	if err != nil {
 		return fmt.Errorf("%s:%w", p.describe(name), err)
 	}
@@ -136,21 +141,21 @@ func (p *planner) editSettings(placed *placement) error {
 	return p.edit(name, before, result.Settings, txn.Precious)
 }
 
-// judgedHooks leaves out each hook whose adding would rest on the record alone,
-// which a clone can forge, rather than on files that the policy has just allowed.
-func (p *planner) judgedHooks(wanted []hooks.Group, settings []byte) ([]hooks.Group, error) {
-	present, err := hooks.Present(settings)
-	var judged []hooks.Group
-	for _, m := range p.members {
-		if m.loaded {
-			judged = append(judged, m.installed.Hooks...)
+// wantedHooks returns the groups that settings.json is to have. A recorded one
+// stays if it is present, but is added only if the record is of what the lock
+// now pins. Under a policy even that will not do, since a clone can forge a
+// record: the policy must just have allowed the skill's files.
+func (p *planner) wantedHooks(placed *placement, present hooks.Set) (wanted []hooks.Group) {
+	for _, name := range slices.Sorted(maps.Keys(placed.record.Skills)) {
+		installed, m := placed.record.Skills[name], p.members[name]
+		mayAdd := m != nil && !placed.held[name] && (m.loaded || !p.hasPolicy() && installed.Basis == p.basis(m.entry, p.next))
+		for _, group := range installed.Hooks {
+			if mayAdd || present.Has(group) {
+				wanted = append(wanted, group)
+			}
 		}
 	}
-	return slices.DeleteFunc(wanted, func(group hooks.Group) bool {
-		return !present.Has(group) && !slices.ContainsFunc(judged, func(own hooks.Group) bool {
-			return own.Event == group.Event && bytes.Equal(own.Value, group.Value)
-		})
-	}), err
+	return wanted
 }
 
 func (p *planner) editMap(placed placement) error {
