@@ -2,6 +2,7 @@ package pkgmgr
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/skillpm/skillpm/pkgmgr/release"
 	"github.com/skillpm/skillpm/pkgmgr/resolve"
 	"github.com/skillpm/skillpm/pkgmgr/source"
+	"github.com/skillpm/skillpm/registry"
 	"github.com/skillpm/skillpm/registry/vet"
 )
 
@@ -42,25 +44,34 @@ func (p *planner) resolve(ctx context.Context, roots []*member) error {
 	for name, choice := range choices {
 		m := p.member(name)
 		if !choice.Fixed {
-			p.take(m, choice, known.vetted[releaseKey(choice.Source, choice.Version.String())])
+			if err := p.take(m, choice, known.vetted[releaseKey(choice.Source, choice.Version.String())]); err != nil {
+				return about(name, err)
+			}
 		}
 		m.entry.Dependencies = choice.Dependencies
 	}
 	return nil
 }
 
-// take gives a member the release that the resolver chose.
-func (p *planner) take(m *member, choice resolve.Choice, vetted *release.Vetted) {
+// take gives a member the release that the resolver chose. One that has been
+// deleted is nil, and will do only for the member that it is locked for.
+func (p *planner) take(m *member, choice resolve.Choice, vetted *release.Vetted) error {
 	if !p.isRoot(m) {
 		m.spec = source.Spec{Kind: source.OCI, Location: choice.Source}
 	}
 	m.vetted = vetted
-	if m.pinned = m.locked != nil && m.locked.OCI == choice.Source && m.locked.Manifest == vetted.Manifest; m.pinned {
+	m.pinned = m.locked != nil && m.locked.OCI == choice.Source &&
+		(vetted == nil && m.locked.Version == choice.Version.String() || vetted != nil && m.locked.Manifest == vetted.Manifest)
+	switch {
+	case m.pinned:
 		m.entry = *m.locked
 		m.entry.Tag = ""
-	} else {
+	case vetted == nil:
+		return fault.New("%s: %w", releaseKey(choice.Source, choice.Version.String()), registry.ErrNotFound)
+	default:
 		m.entry, m.focus = lockfile.Entry{OCI: choice.Source, Version: choice.Version.String()}, true
 	}
+	return nil
 }
 
 func (p *planner) request(roots []*member) (resolve.Request, *catalog, error) {
@@ -141,6 +152,9 @@ func releaseKey(repository, version string) string { return repository + "@" + v
 func (c *catalog) Versions(ctx context.Context, repository string) ([]*semver.Version, error) {
 	c.report(Event{Activity: "Resolving", Subject: repository})
 	versions, err := c.releases.Versions(ctx, repository)
+	if errors.Is(err, registry.ErrNotFound) && c.signed[repository] != nil {
+		return nil, nil // Every version has been deleted. The locked one still has its turn.
+	}
 	return slices.Clone(versions), err
 }
 
@@ -154,9 +168,11 @@ func (c *catalog) Release(ctx context.Context, repository string, version *semve
 	c.vetted[key] = vetted
 	c.mu.Unlock()
 	requirements, err := c.requirements(needs)
-	return resolve.Release{Dependencies: requirements, Yanked: vetted.Yank != nil}, err
+	return resolve.Release{Dependencies: requirements, Yanked: vetted != nil && vetted.Yank != nil}, err
 }
 
+// describe returns no release for a locked one that the registry has deleted.
+// That may stay where it is installed, with the dependencies that it has.
 func (c *catalog) describe(ctx context.Context, repository, version string) (*release.Vetted, []vet.Dependency, error) {
 	entry, isLocked := c.locked[releaseKey(repository, version)]
 	if !isLocked {
@@ -168,6 +184,13 @@ func (c *catalog) describe(ctx context.Context, repository, version string) (*re
 	}
 	// A locked version is read by its digest, so a moved tag cannot change it.
 	vetted, err := c.releases.Restore(ctx, pinOf(entry))
+	if errors.Is(err, registry.ErrNotFound) {
+		var needs []vet.Dependency
+		for _, name := range entry.Dependencies {
+			needs = append(needs, vet.Dependency{Name: name, Repository: c.lock.Skills[name].OCI, Range: c.lock.Skills[name].Version})
+		}
+		return nil, needs, nil
+	}
 	if err != nil {
 		return nil, nil, err
 	}

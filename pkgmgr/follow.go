@@ -88,19 +88,19 @@ func (p *planner) checkNeeds(m *member) error {
 		if !p.isRoot(dependency) && entry.OCI != p.repositoryOf(need) && !promoted {
 			return refuse("%s needs %s, and the lock has %s", m.name, p.repositoryOf(need), entry.OCI)
 		}
-		if entry.Version != "" && !p.suits(dependency, need) {
+		if entry.Version != "" && !suits(entry.Version, need) {
 			return refuse("%s needs %s %s, and the lock has %s", m.name, need.Name, need.Range, entry.Version)
 		}
 	}
 	return nil
 }
 
-// suits reports whether a member's version is one that need takes. As in the
-// resolver, whether a root may be a pre-release is for skills.yaml alone to say.
-func (p *planner) suits(m *member, need vet.Dependency) bool {
+// suits reports whether a locked version is within a dependency's bounds. It may
+// be a pre-release, which skills.yaml asks for or once did.
+func suits(version string, need vet.Dependency) bool {
 	wanted, err := resolve.ParseRange(need.Range)
-	version := parseVersion(m.entry.Version)
-	return err == nil && version != nil && (wanted.Allows(version) || p.isRoot(m) && wanted.Spans(version))
+	parsed := parseVersion(version)
+	return err == nil && parsed != nil && wanted.Spans(parsed)
 }
 
 // neededBy returns the skills that a lock says depend on name, in order.
@@ -113,6 +113,15 @@ func neededBy(lock *lockfile.Lock, name string) []string {
 	}
 	slices.Sort(dependents)
 	return dependents
+}
+
+// dependentsOf is neededBy, and then what depends on those, to any depth.
+func dependentsOf(lock *lockfile.Lock, name string) []string {
+	all := neededBy(lock, name)
+	for i := 0; i < len(all); i++ { // It grows meanwhile.
+		all = append(all, slices.DeleteFunc(neededBy(lock, all[i]), func(other string) bool { return slices.Contains(all, other) })...)
+	}
+	return all
 }
 
 // rootsOf returns the wanted skills that answer for a skill, in order: itself,

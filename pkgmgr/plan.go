@@ -157,10 +157,14 @@ func (w *workspace) refuseConflicts(conflicts []Conflict) error {
 		lines = append(lines, conflict.String())
 	}
 	refusal := fault.Refuse("%s", strings.Join(lines, "\n"))
-	if first := conflicts[0]; first.Edited {
+	switch first := conflicts[0]; {
+	case !first.Edited:
+		return refusal.Hint("rename yours, or give a skill's folder another name with --as NAME; --force moves yours to a backup")
+	case w.scope.Kind == scope.ClaudeAI: // diff does not look inside a zip
+		return refusal.Hint("--force moves them to a backup")
+	default:
 		return refusal.Hint("see them with `skillpm diff %s%s`; --force moves them to a backup", first.Skill, w.scope.Flag())
 	}
-	return refusal.Hint("install under another name with --as NAME; --force moves yours to a backup")
 }
 
 // Apply makes the change, whole or not at all.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -50,17 +51,31 @@ func (p *planner) markForUpdate(names []string) error {
 }
 
 // planAround plans an update again without the skills whose edits stopped it,
-// so that the others move all the same.
+// so that the others move all the same. If one of them is in the way even so,
+// the skills that depend on it stay too.
 func (p *planner) planAround(ctx context.Context, edit func(*planner) error) (*planner, error) {
+	next := p.newPlanner(p.Options)
+	next.plan.Held, next.spared = p.plan.Held, map[string]bool{}
+	maps.Copy(next.spared, p.spared)
+	for _, conflict := range p.blocking {
+		if !p.spared[conflict.Skill] {
+			next.spared[conflict.Skill], next.plan.Held = true, append(next.plan.Held, conflict)
+			continue
+		}
+		for _, name := range slices.Concat(dependentsOf(p.lock, conflict.Skill), dependentsOf(p.next, conflict.Skill)) {
+			next.spared[name] = true
+		}
+	}
+	if len(next.spared) == len(p.spared) {
+		return nil, p.refuseConflicts(p.blocking)
+	}
 	if err := p.read(); err != nil { // --latest has rewritten the wants
 		return nil, err
 	}
-	next := p.newPlanner(p.Options)
-	next.plan.Held, next.spared = p.blocking, map[string]bool{}
-	for _, conflict := range p.blocking {
-		next.spared[conflict.Skill] = true
+	if err := next.run(ctx, edit); next.blocking == nil {
+		return next, err
 	}
-	return next, next.run(ctx, edit)
+	return next.planAround(ctx, edit)
 }
 
 func (p *planner) liftRanges(ctx context.Context) (err error) {

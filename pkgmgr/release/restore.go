@@ -76,5 +76,5 @@ func explainMissing(pin Pin, err error) error {
 	}
 	// Some registries answer a stranger as they would for what does not exist.
 	return fault.Refuse("%s@%s is locked, and was %w in its registry", pin.Repository, cmp.Or(pin.Version, pin.Manifest), registry.ErrNotFound).
-		Hint("if it is private, run `skillpm login`; if it was deleted, install another version, as in `skillpm install %s@VERSION`", pin.Repository)
+		Hint("if it is private, run `skillpm login`; if it was deleted, remove it, or take another version with `skillpm install %s@VERSION`", pin.Repository)
 }

@@ -39,8 +39,7 @@ func (r Range) Allows(version *semver.Version) bool {
 	return r.constraints.Check(version)
 }
 
-// Spans is Allows without the rule about pre-releases. It is all that a
-// dependency asks of a skill that is also a root.
+// Spans is Allows without the rule about pre-releases.
 func (r Range) Spans(version *semver.Version) bool {
 	if r.constraints == nil {
 		return true
