@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
@@ -54,6 +55,22 @@ func parseIgnore(origin, dir string, lines []string) []ignoreRule {
 		rules = append(rules, rule)
 	}
 	return rules
+}
+
+// GarbledIgnore returns the first line of a .gitignore that cannot match what its
+// author meant, or 0: one in another encoding, as PowerShell's >> appends, or
+// several that only CR separates.
+func GarbledIgnore(data []byte) (line int) {
+	text := decodeText(data)
+	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimRight(text, "\r"), "\r") {
+		return 1
+	}
+	for content := range strings.Lines(text) {
+		if line++; strings.Contains(content, "\x00") || content[0] != '#' && !utf8.ValidString(content) {
+			return line
+		}
+	}
+	return 0
 }
 
 // gitToGlob respells what git's patterns and doublestar's disagree on: braces

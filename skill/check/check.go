@@ -103,7 +103,7 @@ func Installed(tree *skill.Tree) ([]Finding, error) {
 
 func inspect(tree *skill.Tree) (*inspection, error) {
 	in := newInspection(tree)
-	return in, inOrder(in.readManifest, in.checkDocuments, in.checkFields, in.checkFiles, in.checkPackage)
+	return in, inOrder(in.readManifest, in.checkDocuments, in.checkFields, in.checkFiles, in.checkIgnores, in.checkPackage)
 }
 
 func newInspection(tree *skill.Tree) *inspection {

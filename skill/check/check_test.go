@@ -82,6 +82,12 @@ func TestRules(t *testing.T) {
 		{[]string{"SKILL.md", good + "[a](docs/my%20file.md#top) [b](docs/)", "docs/my file.md", ""}, ""},
 		{[]string{"SKILL.md", good + "[a](../glossary/a.md)", "skillpm.yaml", "dependencies: {glossary: ^1}"}, ""},
 		{[]string{"SKILL.md", good, "a.sh", "ls\r\n", "b.py", "#!/usr/bin/python\r\n", "c.py", "pass\r\n", "d.cmd", "dir\r\n"}, "error script-crlf:1, warning script-crlf:1"},
+
+		{[]string{"SKILL.md", good, ".gitignore", "*.log\na\x00\r\x00\n\x00"}, "error garbled-ignore:2"},
+		{[]string{"SKILL.md", good, "d/.gitignore", "# \xba\xf1\n\xba\xf1.txt\n"}, "error garbled-ignore:2"},
+		{[]string{"SKILL.md", good, ".gitignore", "a\rb\r"}, "error garbled-ignore:1"},
+		{[]string{"SKILL.md", good, ".gitignore", "Icon[\r]\r\n비밀\n", "d/.gitignore", "\xff\xfea\x00\n\x00"}, ""},
+		{[]string{"SKILL.md", good, "skillpm.yaml", `exclude: ['drafts\**', 'drafts\', '\[a\].md']`}, "error exclude-backslash:0, error exclude-backslash:0"},
 	} {
 		findings, err := check.Run(treeOf(test.files...))
 		var got []string
