@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Hooks maps an event to its groups, each a {matcher, hooks} object of Claude
@@ -22,6 +23,9 @@ func ParseHooks(data []byte) (Hooks, error) {
 		Hooks Hooks `json:"hooks"`
 	}
 	text := decodeText(data)
+	if !utf8.ValidString(text) {
+		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
+	}
 	err := json.Unmarshal([]byte(text), &file)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d is not JSON: %w", lineAt(text, int(syntax.Offset)), err)

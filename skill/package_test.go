@@ -112,6 +112,7 @@ func TestPackagesThatAreRefused(t *testing.T) {
 		{withFields("x: " + strings.Repeat("[", 40) + strings.Repeat("]", 40)), "cannot be checked: it nests deeper"},
 		{withHooks("{\n,"), "line 2 is not JSON"},
 		{withHooks(hooksRunning("")), `needs "command"`},
+		{withHooks(hooksRunning("cat \xc8\xb8\xc0\xc7")), "not UTF-8"},
 		{withHooks(`{"hooks": {"Stop": [` + strings.Repeat("{}, ", MaxHooks) + `{}]}}`), "limit of 100 entries"},
 		{withHooks(`{"hooks": {"Stop": [{"Hooks": [{"type": "command", "command": "x"}]}]}}`), "must have the form"},
 		{withHooks(`{"hooks": {"Stop": [{"hooks": [{"type": "command", "Command": "x"}]}]}}`), `needs "command"`},

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/internal/markdown"
@@ -80,6 +81,9 @@ func Locate(document []byte) (start, end int, err error) {
 	if bytes.IndexByte(document, 0) >= 0 {
 		return 0, 0, fault.New("1: the file is UTF-16 or binary").Hint("save it as UTF-8")
 	}
+	if bytes.Contains(document, []byte("\r")) && !bytes.Contains(document, []byte("\n")) {
+		return 0, 0, fault.New("1: its lines end in CR alone").Hint("save it with LF or CRLF line endings")
+	}
 	damaged := func(line int, cause string) (int, int, error) {
 		return 0, 0, fault.New("%d: %s", line, cause).
 			Hint("delete the map's lines, with every skillpm:map marker, and run `skillpm map`")
@@ -88,7 +92,9 @@ func Locate(document []byte) (start, end int, err error) {
 	var begun, fenced int // the lines on which the map and the open code block begin
 	var fence string
 	for line := range strings.Lines(string(document)) {
-		number++
+		if number++; !utf8.ValidString(line) {
+			return 0, 0, fault.New("%d: the file is not UTF-8 text", number).Hint("save it as UTF-8")
+		}
 		text := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 		position := offset + strings.Index(line, text)
 		offset += len(line)

@@ -33,7 +33,7 @@ func TestPackageTextStaysOnItsLineAndTheRestIsKept(t *testing.T) {
 	})), func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		newline := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline")
-		before := strings.ReplaceAll("\ufeff# Mine \xff\n```\n"+beginMarker+"\n```\n", "\n", newline)
+		before := strings.ReplaceAll("\ufeff# Mine 규칙\n```\n"+beginMarker+"\n```\n", "\n", newline)
 		after := newline + "more of mine"
 		entries := []Entry{{text.Draw(t, "name"), Skill, text.Draw(t, "when")}}
 
@@ -60,6 +60,8 @@ func TestDamageIsAnError(t *testing.T) {
 		strings.Repeat(beginMarker+"\n"+endMarker+"\n", 2): "3: the map begins a second time",
 		"<!-- skillpm:map:begin --> x":                     "1: the map's marker has been edited",
 		"a\n````\n```\n":                                   "2: a code block is never closed",
+		"a\n# \xb1\xd4\xc4\xa2\n":                          "2: the file is not UTF-8",
+		"a\rb\r":                                           "1: its lines end in CR alone",
 		"\xff\xfea\x00":                                    "1: the file is UTF-16",
 	} {
 		if _, err := Update([]byte(document), []Entry{{Name: "a"}}); err == nil || !strings.HasPrefix(err.Error(), want) {
