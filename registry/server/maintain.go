@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/skillpm/skillpm/internal/fault"
 	"github.com/skillpm/skillpm/registry/server/internal/store"
 )
 
@@ -34,7 +35,10 @@ func Collect(ctx context.Context, options Options, dryRun bool) (garbage Garbage
 func Reindex(ctx context.Context, options Options) (skills int, err error) {
 	err = maintain(ctx, options, func(s *Server) error {
 		err := s.catalog.Rebuild(ctx)
-		skills = s.catalog.Len()
+		if skills = s.catalog.Len(); err == nil && s.catalog.LeftOut() > 0 {
+			return fault.New("the index is made, but storage has lost or damaged %d of the versions; the log names them", s.catalog.LeftOut()).
+				Hint("restore a whole backup, or purge each one and publish it under a new number")
+		}
 		return err
 	})
 	return skills, err

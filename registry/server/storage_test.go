@@ -113,6 +113,24 @@ func TestTheIndexIsMadeAgainFromStorage(t *testing.T) {
 	}
 }
 
+func TestReindexFailsOnAVersionWithoutItsArchive(t *testing.T) {
+	t.Parallel()
+	f := start(t, server.Options{})
+	f.publish(Skill{Repository: "acme/whole"})
+	archive := f.publish(Skill{Repository: "acme/torn"}).Artifact.Layer.Digest.Encoded()
+	f.stop()
+	must(t, os.Remove(f.storage("docker/registry/v2/blobs/sha256/"+archive[:2]+"/"+archive+"/data")))
+	if _, err := server.Reindex(t.Context(), f.options); err == nil || !strings.Contains(err.Error(), "lost or damaged 1 ") {
+		t.Errorf("got %v", err)
+	}
+	f.open()
+	equal(t, search(t, f.Client, "testing"), "acme/whole")
+	expect(t, f.admin().Do(http.MethodDelete, "/v2/acme/torn/manifests/1.0.0?reason=torn", nil), http.StatusAccepted)
+	f.stop()
+	_, err := server.Reindex(t.Context(), f.options)
+	must(t, err)
+}
+
 func TestAStartFinishesWhatACrashInterrupted(t *testing.T) {
 	t.Parallel()
 	f := start(t, server.Options{})

@@ -21,6 +21,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -50,6 +51,8 @@ type Catalog struct {
 	log   *slog.Logger
 	index search.Index
 
+	leftOut atomic.Int64
+
 	mu       sync.RWMutex
 	listings map[string]*Listing
 	recent   func() []*Listing // sorts once after each change, and only if asked
@@ -59,6 +62,9 @@ type Catalog struct {
 func New(storage *store.Store, judge *gate.Gate, log *slog.Logger) *Catalog {
 	return &Catalog{store: storage, gate: judge, log: log, listings: map[string]*Listing{}, recent: func() []*Listing { return nil }}
 }
+
+// LeftOut returns how many times it has met a version that cannot be read.
+func (c *Catalog) LeftOut() int { return int(c.leftOut.Load()) }
 
 // Len returns the number of skills.
 func (c *Catalog) Len() int {

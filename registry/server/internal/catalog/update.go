@@ -107,6 +107,7 @@ func (c *Catalog) versions(ctx context.Context, repository string, previous *Lis
 			version, err := c.version(ctx, repository, number, tags[number], previous)
 			// One bad version must not hide the others, or stop its own purge.
 			if errors.As(err, new(*gate.Refusal)) || isLost(err) {
+				c.leftOut.Add(1)
 				c.log.Error("a version is left out of the catalogue", "repository", repository, "version", number, "error", err)
 				return nil
 			}
