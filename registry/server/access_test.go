@@ -79,6 +79,8 @@ func TestATokenSeesOnlyWhatItsPatternsMatch(t *testing.T) {
 	mount := "/v2/sales/pitch/blobs/uploads/?mount=" + layer + "&from=legal/merger"
 	expect(t, sales.Do(http.MethodPost, mount, nil), http.StatusAccepted)
 	expect(t, sales.Do(http.MethodPost, "/v2/sales/pitch/blobs/uploads/?mount="+layer+"&from=sales/pitch&from=legal/merger", nil), http.StatusAccepted)
+	form := []byte("mount=" + layer + "&from=legal/merger")
+	expect(t, sales.Do(http.MethodPost, "/v2/sales/pitch/blobs/uploads/", form, "Content-Type: application/x-www-form-urlencoded"), http.StatusAccepted)
 	expect(t, sales.Get("/v2/sales/pitch/blobs/"+layer), http.StatusNotFound)
 	expect(t, f.Do(http.MethodPost, mount, nil), http.StatusCreated)
 	expect(t, sales.Get("/v2/sales/pitch/blobs/"+layer), http.StatusOK)

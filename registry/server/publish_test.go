@@ -222,7 +222,7 @@ func TestALargeArchiveIsUploadedInChunksAndStreamed(t *testing.T) {
 	release := pack(t, Skill{Repository: "acme/fonts", Files: map[string]string{"font.bin": strings.Repeat("\x00", 3<<20)}})
 	location := f.Do(http.MethodPost, "/v2/acme/fonts/blobs/uploads/", nil).Header.Get("Location")
 	for _, chunk := range [][]byte{release.Archive[:1000], release.Archive[1000:]} {
-		response := f.Do(http.MethodPatch, location, chunk)
+		response := f.Do(http.MethodPatch, location, chunk, "Content-Type: application/x-www-form-urlencoded") // as curl sends it
 		expect(t, response, http.StatusAccepted)
 		location = response.Header.Get("Location")
 	}

@@ -31,6 +31,7 @@ func (s *Server) upload(ctx context.Context, x *exchange, t target, entry *audit
 	}
 	r := x.r.Clone(ctx)
 	r.URL.RawQuery = query.Encode() // distribution must see just what was checked
+	r.Header.Del("Content-Type")    // a blob has none, and distribution fails on any but its own
 
 	var received int64
 	if t.reference != "" {
