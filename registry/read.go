@@ -56,7 +56,7 @@ func (r *Repository) tags(ctx context.Context) ([]string, error) {
 	var tags []string
 	err := r.remote.Tags(ctx, "", func(page []string) error {
 		if tags = append(tags, page...); len(tags) > maxNames {
-			return errTooLong
+			return fmt.Errorf("%w: the limit is %d tags", errTooLong, maxNames)
 		}
 		return nil
 	})

@@ -137,7 +137,7 @@ func (p *Package) identify(folder string) {
 	}
 }
 
-const fixHint = "its author can repair it with `skillpm check --fix`"
+const fixHint = "its author can run `skillpm check --fix`, which repairs it or says how"
 
 // readPart reads a Markdown file with frontmatter.
 func (p *Package) readPart(name string) (Part, error) {

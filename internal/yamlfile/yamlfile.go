@@ -169,7 +169,10 @@ var rewordings = [][2]string{
 	{`^mapping values are not allowed in this context`, `a value with ": " in it needs quotes, or the indentation is off`},
 	{`^did not find expected (key|'-' indicator)`, `here or below, the indentation is off or text follows a closing quote`},
 	{`^did not find expected ',' or '(.)'`, `a comma or the closing $1 is missing, or a value needs quotes`},
-	{`^(invalid|incomplete).* UTF-8 .*|^control characters are not allowed`, `it is not UTF-8 text; save it as UTF-8`},
+	{`^did not find expected alphabetic or numeric character`, `a value that starts with * or & needs quotes`},
+	{`^did not find expected comment or line break`, `a value that starts with > or | needs quotes`},
+	{`^(invalid|incomplete).* UTF-8 .*`, `it is not UTF-8 text; save it as UTF-8`},
+	{`^control characters are not allowed`, `it has a control character, or is not UTF-8 text`},
 }
 
 // countedFromZero matches the messages whose line the yaml package gives as one

@@ -66,7 +66,7 @@ func (j Judge) Weigh(ctx context.Context, release *Release, bundles []registry.B
 // verify checks that a bundle is soundly signed, and is about this release.
 func (j Judge) verify(ctx context.Context, release *Release, bundle []byte, known ...Signature) (Signature, error) {
 	if bundle == nil {
-		return Signature{}, fault.Refuse("%w: the registry lists it, but has lost or damaged it", signing.ErrInvalid)
+		return Signature{}, fault.Refuse("%w: the registry lists it, but has lost or damaged it, or it is past the limit of %d MiB", signing.ErrInvalid, registry.MaxBundleSize>>20)
 	}
 	if at := slices.IndexFunc(known, func(s Signature) bool { return bytes.Equal(s.Data, bundle) }); at >= 0 {
 		return known[at], nil
