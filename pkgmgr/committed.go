@@ -20,47 +20,53 @@ func (p *planner) isCommittedCopy(ctx context.Context, m *member, it item) bool 
 	if m == nil || !m.pinned || !m.entry.Local || m.spec.Location == "" || it.found.isLink() || p.scope.Kind != scope.Project {
 		return false
 	}
-	git := func(args ...string) (string, error) {
-		return askGit(ctx, p.scope.Root, append([]string{"--literal-pathspecs"}, args...)...)
-	}
-	// committed returns the blob of each file at or under path, by its name from there.
-	committed := func(commit, path string) map[string]string {
-		blobs := map[string]string{}
-		relative, _ := filepath.Rel(p.scope.Root, path)
-		listing, _ := git("ls-tree", "-r", "-z", commit, "--", path)
-		for line := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
-			about, name, _ := strings.Cut(line, "\t")
-			_, blob, _ := strings.Cut(about, " ") // not the mode: installing makes a script executable
-			blobs[strings.TrimPrefix(name, filepath.ToSlash(relative)+"/")] = blob
-		}
-		return blobs
-	}
-	copies := committed("HEAD", it.found.path)
-	changes, err := git("status", "--porcelain", "--untracked-files=all", "--", it.found.path)
-	if err != nil || changes != "" || len(copies) != max(len(it.found.files), 1) {
+	source, copies := filepath.Join(m.spec.Location, m.spec.Path), p.committed(ctx, "HEAD", it.found.path)
+	if p.scope.IsOriginal(it.name, source) || !p.holdsBlobs(ctx, it.found, copies) {
 		return false
 	}
 	isCopyAt := func(commit string) bool {
-		originals := committed(commit, filepath.Join(m.spec.Location, m.spec.Path))
-		for name := range m.installed.Files {
-			if it.found.files != nil && originals[name] != "" && copies[name] == "" {
-				return false // To delete a file is to edit the copy.
-			}
+		originals := p.committed(ctx, commit, source)
+		if it.found.files == nil { // A command or a subagent is copied to another path.
+			return slices.Contains(slices.Collect(maps.Values(originals)), copies["."])
 		}
-		for name, blob := range copies {
-			// A command or a subagent is copied to another path.
-			if originals[name] != blob && (it.found.files != nil || !slices.Contains(slices.Collect(maps.Values(originals)), blob)) {
-				return false
-			}
-		}
-		return true
+		// The source may have more, but only files that are left out of a skill.
+		maps.DeleteFunc(originals, func(name, _ string) bool { return copies[name] == "" && m.installed.Files[name] == "" })
+		return maps.Equal(originals, copies)
 	}
 	if isCopyAt("HEAD") {
 		return true
 	}
 	// Someone may have committed an edit to the source without installing it.
-	copied, _ := git("rev-list", "-1", "HEAD", "--", it.found.path)
+	copied, _ := askGit(ctx, p.scope.Root, "--literal-pathspecs", "rev-list", "-1", "HEAD", "--", it.found.path)
 	return copied != "" && isCopyAt(copied)
+}
+
+// committed returns the blob of each file under path in a commit, by its name
+// from there, which is "." if path is itself a file. Modes are left out, since
+// installing makes a script executable.
+func (w *workspace) committed(ctx context.Context, commit, path string) map[string]string {
+	blobs := map[string]string{}
+	listing, _ := askGit(ctx, w.scope.Root, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", path)
+	for line := range strings.SplitSeq(listing, "\x00") {
+		about, name, _ := strings.Cut(line, "\t")
+		if _, blob, ok := strings.Cut(about, " blob "); ok {
+			name, _ = filepath.Rel(path, filepath.Join(w.scope.Root, name))
+			blobs[filepath.ToSlash(name)] = blob
+		}
+	}
+	return blobs
+}
+
+// holdsBlobs reports whether an occupant's bytes are those blobs and no more.
+// `git status` would not do: a filter or skip-worktree hides an edit from it.
+func (w *workspace) holdsBlobs(ctx context.Context, found occupant, blobs map[string]string) bool {
+	if found.files == nil { // Unlike a skill's folder, it may have been given CRLF.
+		data, err := gitOutput(ctx, w.scope.Root, "cat-file", "blob", blobs["."])
+		return err == nil && (found.content == skill.Sum(data) || found.isWithLF(skill.Sum(data), nil))
+	}
+	names := slices.Sorted(maps.Keys(found.files))
+	hashes, _ := askGit(ctx, found.path, append([]string{"hash-object", "--no-filters", "--"}, names...)...)
+	return len(names) == len(blobs) && slices.EqualFunc(names, strings.Fields(hashes), func(name, hash string) bool { return blobs[name] == hash })
 }
 
 // unconverted returns a local skill's files, taking from its installed copy each

@@ -62,11 +62,16 @@ func (known checkouts) provenance(ctx context.Context, dir string, files []strin
 	return Provenance{Repository: tree.repository, Commit: tree.commit, Dirty: tree.differs(dir, files)}
 }
 
-// askGit runs a git command that only reads, in the user's working tree at dir.
+// gitOutput runs a git command that only reads, in the user's working tree at dir.
 // A folder that a clone has dressed up as a bare repository is not believed.
-func askGit(ctx context.Context, dir string, args ...string) (string, error) {
+func gitOutput(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	args = append([]string{"--no-optional-locks", "-c", "safe.bareRepository=explicit", "-c", "core.fsmonitor=", "-C", dir}, args...)
-	output, err := exec.CommandContext(ctx, "git", args...).Output()
+	return exec.CommandContext(ctx, "git", args...).Output()
+}
+
+// askGit is gitOutput as text, without the last line's end.
+func askGit(ctx context.Context, dir string, args ...string) (string, error) {
+	output, err := gitOutput(ctx, dir, args...)
 	return strings.TrimRight(string(output), "\r\n"), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skillpm/skillpm/internal/ospath"
 	"github.com/skillpm/skillpm/lockfile"
 	"github.com/skillpm/skillpm/pkgmgr/hooks"
 	"github.com/skillpm/skillpm/pkgmgr/skillmap"
@@ -55,13 +56,17 @@ func (s *Scope) Copies(installed Installed) Installed {
 	if installed.Original == "" {
 		return installed
 	}
-	original, _ := RealPath(filepath.Join(s.Root, installed.Original)) // if it leads nowhere, no item is it
 	installed.Items = maps.Clone(installed.Items)
-	maps.DeleteFunc(installed.Items, func(name, _ string) bool {
-		path, err := s.Path(name)
-		return err == nil && Within(path, original)
-	})
+	maps.DeleteFunc(installed.Items, func(name, _ string) bool { return s.IsOriginal(name, filepath.Join(s.Root, installed.Original)) })
 	return installed
+}
+
+// IsOriginal reports whether an item's name leads to the folder that it was
+// copied from, or by a link into it.
+func (s *Scope) IsOriginal(name, folder string) bool {
+	original, _ := RealPath(folder) // if it leads nowhere, no item is it
+	path, err := s.Path(name)
+	return err == nil && (Within(path, original) || Within(original, path) && !Within(original, ospath.Absolute(s.Root, filepath.FromSlash(name))))
 }
 
 // ReadRecord returns the scope's record, and the bytes of its file if it has
