@@ -66,6 +66,9 @@ func (p *planner) take(m *member, choice resolve.Choice, vetted *release.Vetted)
 	case m.pinned:
 		m.entry = *m.locked
 		m.entry.Tag = ""
+		if vetted == nil && !m.refresh { // findDeleted reports the others
+			p.plan.Warnings = append(p.plan.Warnings, m.name+" "+m.entry.Version+" was not found in its registry, so a clone may not be able to restore it")
+		}
 	case vetted == nil:
 		return fault.New("%s: %w", releaseKey(choice.Source, choice.Version.String()), registry.ErrNotFound)
 	default:

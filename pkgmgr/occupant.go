@@ -23,6 +23,18 @@ type occupant struct {
 
 func (o occupant) isLink() bool { return strings.HasPrefix(o.fingerprint, txn.LinkPrefix) }
 
+// tree returns a folder's files as the skill of that name, or nil if they are not one.
+func (o occupant) tree(name string) *skill.Tree {
+	if o.files == nil {
+		return nil
+	}
+	tree, _ := skill.Collect(skill.Dir(o.path), ".", skill.Rules{Packed: true})
+	if tree != nil {
+		tree.Folder = name
+	}
+	return tree
+}
+
 // look hashes what is at name. It reads every byte rather than trusting sizes
 // and times: that is quick enough, and no edit can slip past it.
 func (w *workspace) look(name string) (found occupant, err error) {

@@ -132,31 +132,6 @@ func (c claim) covers(path string) bool {
 	return os.SameFile(claimed, other)
 }
 
-// recallLocked adds to a move's past what the outgoing lock entry installs, if
-// the record does not already say.
-func (p *planner) recallLocked(ctx context.Context, mv *move) {
-	entry, wasLocked := p.lock.Skills[mv.name]
-	if _, changesLock := p.stakes(mv); !wasLocked || !changesLock || p.record.Skills[mv.name].Basis == p.basis(entry, p.lock) {
-		return
-	}
-	// Without its files, the content hash still vouches for its folders.
-	known := scope.Installed{Pin: entry, Content: entry.Content, Items: map[string]string{}}
-	present := entry.Hooks != ""
-	for _, name := range slices.Concat(p.foldersOf(mv.name, true), p.foldersOf(mv.name, false), []string{mv.name + ".zip"}) {
-		if found, err := p.look(name); err == nil && found.fingerprint != "" {
-			known.Items[name], present = entry.Content, true
-		}
-	}
-	old := p.outgoing[mv.name]
-	if old == nil {
-		old = p.lockedMember(mv.name)
-	}
-	if present && p.load(ctx, old, false) == nil {
-		known = old.installed
-	}
-	mv.past = append(mv.past, known)
-}
-
 func (p *planner) findObsolete(mv *move, claimed map[string]claim) error {
 	seen := map[string]bool{}
 	for _, past := range mv.past {

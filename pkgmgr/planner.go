@@ -126,8 +126,16 @@ func (p *planner) prepare(ctx context.Context, m *member, pins *lockfile.Lock) e
 // leavesAlone reports whether a command about other skills can pass over this
 // one, so that neither an edit to it nor its source being down stops them.
 func (p *planner) leavesAlone(m *member) bool {
-	recorded, ok := p.record.Skills[m.name]
-	return !m.focus && (p.removing && (ok || !p.wants.Map) || recorded.Basis == p.basis(m.entry, p.lock))
+	return !m.focus && (p.removing && !p.sharesFiles(m) || p.record.Skills[m.name].Basis == p.basis(m.entry, p.lock))
+}
+
+// sharesFiles reports whether a removal has to know a skill that stays: for its
+// line in the map, or because a hook that goes may be its hook too.
+func (p *planner) sharesFiles(m *member) bool {
+	mayTakeHooks := func(gone *member) bool {
+		return gone == nil || gone.entry.Hooks != "" || len(gone.entry.Dependencies) > 0
+	}
+	return p.wants.Map || m.entry.Hooks != "" && slices.ContainsFunc(slices.Collect(maps.Values(p.outgoing)), mayTakeHooks)
 }
 
 // isCurrent reports whether a member was checked and installed for this very

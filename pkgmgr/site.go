@@ -98,11 +98,7 @@ func (s *site) installedCopy() *skill.Tree {
 	defer s.useDisk()()
 	for _, name := range s.foldersOf(m.name, true) {
 		if it, err := s.item(name); err == nil && it.found.content == m.entry.Content {
-			tree, _ := skill.Collect(skill.Dir(it.found.path), ".", skill.Rules{Packed: true})
-			if tree != nil {
-				tree.Folder = m.name
-			}
-			return tree
+			return it.found.tree(m.name)
 		}
 	}
 	return nil
