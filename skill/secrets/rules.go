@@ -85,13 +85,7 @@ var loadRules = sync.OnceValues(func() (*ruleSet, error) {
 			hasKeywords:  len(source.Keywords) > 0,
 			isAssignment: len(source.Keywords) > 0 && strings.HasPrefix(strings.TrimPrefix(source.Regex, "(?i)"), anyName+"(?"),
 			mayMatch:     quickTest(source.Regex),
-			compile: sync.OnceValues(func() (config.Rule, error) {
-				one, err := (&config.ViperConfig{Rules: all.Rules[i : i+1]}).Translate()
-				if err != nil {
-					return config.Rule{}, fmt.Errorf("secret rule %s: %w", source.ID, err)
-				}
-				return one.Rules[source.ID], nil
-			}),
+			compile:      sync.OnceValues(func() (config.Rule, error) { return compileOnly(&config.ViperConfig{Rules: all.Rules[i : i+1]}) }),
 		})
 		for _, keyword := range source.Keywords {
 			words[i] = append(words[i], strings.ToLower(keyword))
@@ -100,6 +94,28 @@ var loadRules = sync.OnceValues(func() (*ruleSet, error) {
 	set.keywords = keywords.New(words)
 	return set, nil
 })
+
+// compileOnly compiles a configuration of one rule. It keeps stop words from
+// gitleaks until that is done: their index would take 8 MB, for a few lookups.
+func compileOnly(one *config.ViperConfig) (config.Rule, error) {
+	source, stopWords := one.Rules[0], map[int][]string{}
+	for i, list := range source.Allowlists {
+		if len(list.Regexes) > 0 { // A list must have something left to check.
+			stopWords[i], list.StopWords = list.StopWords, nil
+		}
+	}
+	compiled, err := one.Translate()
+	if err != nil {
+		return config.Rule{}, fmt.Errorf("secret rule %s: %w", source.ID, err)
+	}
+	rule := compiled.Rules[source.ID]
+	for i, words := range stopWords {
+		for _, word := range words {
+			rule.Allowlists[i].StopWords = append(rule.Allowlists[i].StopWords, strings.ToLower(word))
+		}
+	}
+	return rule, nil
+}
 
 // A candidate is one match of a rule's pattern.
 type candidate struct {

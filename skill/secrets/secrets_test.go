@@ -32,6 +32,7 @@ func TestScan(t *testing.T) {
 		{"a stand-in", "SKILL.md", `curl https://x.io -H "Authorization: Bearer YOUR_API_KEY"`, "[]"},
 		{"a marked line, and only that", "a.py", token + " # " + Marker + "\n" + token + "\n" + token + " # gitleaks:allow", "[a.py:2 (github-pat)]"},
 		{"a guess from the name", "a.py", `password = "` + token[4:] + `"`, "[a.py:1 (generic-api-key)]"},
+		{"a guess with a common word in it", "a.py", `password = "Android` + token[4:] + `"`, "[]"},
 		{"a Vault token", "a.md", "Tokens. s." + token[4:28] + "\n", "[a.md:1 (vault-service-token)]"},
 		{"UTF-16", "a.ps1", utf16, "[a.ps1:2 (github-pat)]"},
 		{"a key store", "me.p12", "\x30\x82", "[me.p12:1 (pkcs12-file)]"},
