@@ -16,7 +16,7 @@ import (
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	paceCollector(struct{}{})
+	paceCollector()
 	return cmdline.Main(rootCommand())
 }
 

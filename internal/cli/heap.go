@@ -12,11 +12,12 @@ const roomyHeap = 10 << 20
 
 // paceCollector sets the next collection at roomyHeap, or at 75 percent over
 // the live heap if that is more, and does so again after each collection.
-func paceCollector(struct{}) {
+func paceCollector() {
 	const goMinimum = 4 << 20 // at 100 percent, and in proportion
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := int(max(sample[0].Value.Uint64(), 1))
 	debug.SetGCPercent(min(max(100*(roomyHeap-live)/live, 75), 100*roomyHeap/goMinimum))
-	runtime.AddCleanup(new([64]byte), paceCollector, struct{}{})
+	// A cleanup would wait for the sweep to end, by when the heap has overshot.
+	runtime.SetFinalizer(new([64]byte), func(*[64]byte) { paceCollector() })
 }
