@@ -26,8 +26,11 @@ func (p *planner) isCommittedCopy(ctx context.Context, m *member, it item) bool 
 	}
 	isCopyAt := func(commit string) bool {
 		originals := p.committed(ctx, commit, source)
-		if it.found.files == nil { // A command or a subagent is copied to another path.
-			return slices.Contains(slices.Collect(maps.Values(originals)), copies["."])
+		if it.found.files == nil { // A command or a subagent keeps its name, in another folder.
+			return slices.ContainsFunc(slices.Collect(maps.Keys(originals)), func(name string) bool {
+				path, _ := scope.RealPath(filepath.Join(source, name))
+				return originals[name] == copies["."] && filepath.Base(path) == filepath.Base(it.found.path) && path != it.found.path
+			})
 		}
 		// The source may have more, but only files that are left out of a skill.
 		maps.DeleteFunc(originals, func(name, _ string) bool { return copies[name] == "" && m.installed.Files[name] == "" })
@@ -57,16 +60,31 @@ func (w *workspace) committed(ctx context.Context, commit, path string) map[stri
 	return blobs
 }
 
-// holdsBlobs reports whether an occupant's bytes are those blobs and no more.
-// `git status` would not do: a filter or skip-worktree hides an edit from it.
+// holdsBlobs reports whether an occupant's bytes are those blobs and no more, but
+// for CRLF. `git status` would not do: a filter or skip-worktree hides an edit.
 func (w *workspace) holdsBlobs(ctx context.Context, found occupant, blobs map[string]string) bool {
-	if found.files == nil { // Unlike a skill's folder, it may have been given CRLF.
-		data, err := gitOutput(ctx, w.scope.Root, "cat-file", "blob", blobs["."])
-		return err == nil && (found.content == skill.Sum(data) || found.isWithLF(skill.Sum(data), nil))
+	names := []string{"."}
+	if found.files != nil {
+		names = slices.Sorted(maps.Keys(found.files))
 	}
-	names := slices.Sorted(maps.Keys(found.files))
-	hashes, _ := askGit(ctx, found.path, append([]string{"hash-object", "--no-filters", "--"}, names...)...)
-	return len(names) == len(blobs) && slices.EqualFunc(names, strings.Fields(hashes), func(name, hash string) bool { return blobs[name] == hash })
+	if len(names) != len(blobs) {
+		return false
+	}
+	hashes, _ := askGit(ctx, w.scope.Root, append([]string{"hash-object", "--no-filters", "--"}, under(found.path, names)...)...)
+	return slices.EqualFunc(names, strings.Fields(hashes), func(name, hash string) bool {
+		if hash == blobs[name] {
+			return true
+		}
+		data, err := gitOutput(ctx, w.scope.Root, "cat-file", "blob", blobs[name])
+		return err == nil && occupant{path: filepath.Join(found.path, name)}.isWithLF(skill.Sum(data), nil)
+	})
+}
+
+func under(dir string, names []string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
 }
 
 // unconverted returns a local skill's files, taking from its installed copy each

@@ -121,7 +121,7 @@ func (p *planner) editAttributes() error {
 
 func (p *planner) editSettings(placed *placement) error {
 	hasHooks := func(installed scope.Installed) bool { return len(installed.Hooks) > 0 }
-	if len(placed.hadHooks) == 0 && !slices.ContainsFunc(placed.inOrder(), hasHooks) {
+	if len(placed.hadHooks) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(placed.record.Skills)), hasHooks) {
 		return nil
 	}
 	name := p.scope.Claude(scope.Settings)
@@ -132,7 +132,9 @@ func (p *planner) editSettings(placed *placement) error {
 	present, err := hooks.Present(before)
 	var result hooks.Result
 	if err == nil {
-		result, err = hooks.Sync(before, placed.hadHooks, p.wantedHooks(placed, present), placed.record.Hooks)
+		unrecorded := p.unrecordedHooks(present)
+		had, wanted := slices.Concat(placed.hadHooks, unrecorded), slices.Concat(p.wantedHooks(placed, present), unrecorded)
+		result, err = hooks.Sync(before, had, wanted, placed.record.Hooks)
 	}
 	if err != nil {
 		return fmt.Errorf("%s:%w", p.describe(name), err)
@@ -158,12 +160,28 @@ func (p *planner) wantedHooks(placed *placement, present hooks.Set) (wanted []ho
 	return wanted
 }
 
+// unrecordedHooks returns the groups in settings.json that belong to skills which
+// were passed over. They stay, though a skill that goes may have one of them too.
+func (p *planner) unrecordedHooks(present hooks.Set) (groups []hooks.Group) {
+	for _, m := range p.sorted() {
+		if m.entry.Hooks != "" {
+			installed, _ := p.passedOver(m)
+			groups = append(groups, installed.Hooks...)
+		}
+	}
+	return slices.DeleteFunc(groups, func(group hooks.Group) bool { return !present.Has(group) })
+}
+
 func (p *planner) editMap(placed placement) error {
 	if !p.writeMap && !p.wants.Map || !p.layout.Claude {
 		return nil
 	}
 	var entries []skillmap.Entry
-	for _, installed := range placed.inOrder() {
+	for _, name := range slices.Sorted(maps.Keys(placed.record.Skills)) {
+		installed, ok := p.passedOver(p.members[name])
+		if !ok {
+			installed = placed.record.Skills[name]
+		}
 		entries = append(entries, installed.Map...)
 	}
 	own, err := p.unmanagedEntries(placed.record)

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
-	"slices"
 	"syscall"
 
 	"github.com/skillpm/skillpm/lockfile"
@@ -126,16 +124,8 @@ func (p *planner) prepare(ctx context.Context, m *member, pins *lockfile.Lock) e
 // leavesAlone reports whether a command about other skills can pass over this
 // one, so that neither an edit to it nor its source being down stops them.
 func (p *planner) leavesAlone(m *member) bool {
-	return !m.focus && (p.removing && !p.sharesFiles(m) || p.record.Skills[m.name].Basis == p.basis(m.entry, p.lock))
-}
-
-// sharesFiles reports whether a removal has to know a skill that stays: for its
-// line in the map, or because a hook that goes may be its hook too.
-func (p *planner) sharesFiles(m *member) bool {
-	mayTakeHooks := func(gone *member) bool {
-		return gone == nil || gone.entry.Hooks != "" || len(gone.entry.Dependencies) > 0
-	}
-	return p.wants.Map || m.entry.Hooks != "" && slices.ContainsFunc(slices.Collect(maps.Values(p.outgoing)), mayTakeHooks)
+	recorded, ok := p.record.Skills[m.name]
+	return !m.focus && (p.removing && (ok || !p.wants.Map) || recorded.Basis == p.basis(m.entry, p.lock))
 }
 
 // isCurrent reports whether a member was checked and installed for this very
@@ -172,14 +162,6 @@ type placement struct {
 	record   scope.Record
 	hadHooks []hooks.Group   // the groups in settings.json that are skillpm's
 	held     map[string]bool // the skills that stay as the record has them
-}
-
-func (p placement) inOrder() []scope.Installed {
-	var all []scope.Installed
-	for _, name := range slices.Sorted(maps.Keys(p.record.Skills)) {
-		all = append(all, p.record.Skills[name])
-	}
-	return all
 }
 
 // isSystemError tells a full or failing disk from a fault in a skill.

@@ -50,6 +50,20 @@ func (p *planner) recallLocked(ctx context.Context, mv *move) {
 	}
 }
 
+// passedOver returns what a skill that was not loaded has on disk, where a clone
+// or a pull may have left the record behind.
+func (p *planner) passedOver(m *member) (scope.Installed, bool) {
+	if m != nil && !m.loaded && (m.entry.Local || m.installed.Basis != p.basis(m.entry, p.next)) {
+		for _, name := range slices.Concat(p.foldersOf(m.name, true), p.foldersOf(m.name, false)) {
+			found, _ := p.look(name) // what cannot be read tells nothing
+			if parts, ok := p.recallParts(m.name, m.entry, found); ok {
+				return parts, true
+			}
+		}
+	}
+	return scope.Installed{}, false
+}
+
 // recallParts returns the commands, subagents and hooks that an installed folder
 // came with, if the lock bears it out. It does not vouch for the folder itself.
 func (w *workspace) recallParts(name string, entry lockfile.Entry, found occupant) (parts scope.Installed, ok bool) {
