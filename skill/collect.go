@@ -153,7 +153,7 @@ func (c *collector) leaveOut(name, inSkill string, entry Entry, ignores []ignore
 // A sample, such as .env.example, is meant to be shared.
 func isEnvFile(name string) bool {
 	name = strings.ToLower(name)
-	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist"}, path.Ext(name))
+	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist", ".defaults"}, path.Ext(name))
 	return name == ".env" || strings.HasPrefix(name, ".env.") && !isSample
 }
 
