@@ -122,6 +122,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Add("o/.")
+	f.Add("o/r#c#")
 	f.Add("file://")
 	f.Add("https://acme.com//")
 	f.Fuzz(func(t *testing.T, text string) {

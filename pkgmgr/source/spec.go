@@ -73,7 +73,9 @@ func (s Spec) Want() lockfile.Want {
 				want = lockfile.Want{Source: short}
 			}
 		}
-		want.Source = strings.TrimRight(want.Source+"#"+s.Ref+s.Range, "#")
+		if revision := s.Ref + s.Range; revision != "" {
+			want.Source += "#" + revision
+		}
 	default:
 	}
 	return want
