@@ -30,7 +30,7 @@ fuzz:
 	@git grep --untracked -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
 		echo "$$name" | grep -Eq '$(FUZZ)' || continue; \
 		echo "== $$name"; \
-		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 200x || exit; \
 	done
 
 # Needs the outside programs that .ci/run installs.
