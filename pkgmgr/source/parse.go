@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/Masterminds/semver/v3"
+	"github.com/opencontainers/go-digest"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/skillpm/skillpm/internal/fault"
@@ -176,6 +177,9 @@ func parseOCI(text string) (Spec, error) {
 	}
 	switch {
 	case strings.HasPrefix(wanted, "sha256:"):
+		if err := registry.CheckDigest(digest.Digest(wanted)); err != nil {
+			return Spec{}, err
+		}
 		spec.Digest, spec.Ref = wanted, ""
 	case wanted != "" && spec.Ref != "":
 		return Spec{}, fmt.Errorf("%s gives both a tag and a version", text)

@@ -123,6 +123,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("o/.")
 	f.Add("o/r#c#")
+	f.Add("notes@sha256:0@")
 	f.Add("file://")
 	f.Add("https://acme.com//")
 	f.Fuzz(func(t *testing.T, text string) {
