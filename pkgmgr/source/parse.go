@@ -77,6 +77,8 @@ func parse(text string, in Context) (Spec, error) {
 	case isSCP(text):
 		location, ref, _ := strings.Cut(text, "#")
 		return Spec{Kind: Git, Location: location}.withRef(ref).checked()
+	case strings.IndexAny(text, "@:") == 0:
+		return Spec{}, fault.New("%s has no name before it", text).Hint(spellings)
 	case !hasSlash && in.Registry != "":
 		return parseOCI(strings.TrimSuffix(strings.TrimPrefix(in.Registry, "oci://"), "/") + "/" + text)
 	case !hasSlash:
@@ -211,8 +213,11 @@ func (s Spec) checked() (Spec, error) {
 			return Spec{}, fmt.Errorf("%q is not a range of versions, such as ^1.2", s.Range)
 		}
 	}
-	if strings.IndexAny(s.Ref, "-+") == 0 || strings.ContainsAny(s.Ref, `:?[\`) || strings.Contains(s.Ref, "..") {
+	if strings.IndexAny(s.Ref, "-+") == 0 || strings.ContainsAny(s.Ref, `:?[\`) || strings.Contains(s.Ref, "..") || strings.ContainsFunc(s.Ref, unicode.IsSpace) {
 		return Spec{}, fmt.Errorf("%q is not a branch, a tag or a commit", s.Ref)
+	}
+	if s.Location != strings.TrimSpace(s.Location) {
+		return Spec{}, fmt.Errorf("%q ends in a space", s.Location)
 	}
 	// A server would resolve dots in a path, and so serve another source than
 	// the one that a policy allowed.
@@ -316,11 +321,12 @@ func (s Spec) onGitHub(text string) (Spec, error) {
 		text = text[:at]
 	}
 	parts := append(strings.SplitN(text, "/", 3), "", "")
-	if parts[0] == "" || parts[1] == "" || strings.ContainsFunc(parts[0]+parts[1], func(r rune) bool {
+	parts[1] = strings.TrimSuffix(parts[1], ".git")
+	if parts[0] == "" || parts[1] == "" || strings.HasSuffix(parts[1], ".git") || strings.ContainsFunc(parts[0]+parts[1], func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}) || s.Ref != "" && s.Range != "" {
 		return Spec{}, fault.New("%s is neither a folder here nor a repository on GitHub", text).Hint(spellings)
 	}
-	s.Location, s.Path = gitHub+parts[0]+"/"+strings.TrimSuffix(parts[1], ".git"), parts[2]
+	s.Location, s.Path = gitHub+parts[0]+"/"+parts[1], parts[2]
 	return s.checked()
 }

@@ -123,6 +123,10 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("o/.")
 	f.Add("o/r#c#")
+	f.Add("o/.git")
+	f.Add("o/r.git.git")
+	f.Add("git@host:repo #")
+	f.Add("notes: @")
 	f.Add("notes@sha256:0@")
 	f.Add("file://")
 	f.Add("https://acme.com//")
