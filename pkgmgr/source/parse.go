@@ -49,8 +49,8 @@ const spellings = "a source looks like ./folder, owner/repo, or ghcr.io/acme/ski
 
 // In returns the source narrowed to a folder inside it.
 func (s Spec) In(dir string) (Spec, error) {
-	s.Path = path.Join(s.Path, strings.ReplaceAll(dir, `\`, "/"))
-	if path.Base(s.Path) == skill.DocumentFile {
+	s.Path = path.Join(strings.ReplaceAll(s.Path, `\`, "/"), strings.ReplaceAll(dir, `\`, "/"))
+	for path.Base(s.Path) == skill.DocumentFile {
 		s.Path = path.Dir(s.Path)
 	}
 	switch {

@@ -123,6 +123,8 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("o/.")
 	f.Add("o/r#c#")
+	f.Add(`github.com/o/r/a\b`)
+	f.Add("github.com/o/r/SKILL.md/SKILL.md")
 	f.Add("o/.git")
 	f.Add("o/r.git.git")
 	f.Add("git@host:repo #")
