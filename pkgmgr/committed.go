@@ -20,7 +20,7 @@ func (p *planner) isCommittedCopy(ctx context.Context, m *member, it item) bool 
 	if m == nil || !m.pinned || !m.entry.Local || m.spec.Location == "" || it.found.isLink() || p.scope.Kind != scope.Project {
 		return false
 	}
-	source, copies := filepath.Join(m.spec.Location, m.spec.Path), p.committed(ctx, "HEAD", it.found.path)
+	source, copies := m.sourceFolder(), p.committed(ctx, "HEAD", it.found.path)
 	if p.scope.IsOriginal(it.name, source) || !p.holdsBlobs(ctx, it.found, copies) {
 		return false
 	}
@@ -96,7 +96,7 @@ func (s *site) unconverted(ctx context.Context, original *skill.Package) *skill.
 	if !m.entry.Local || s.scope.Kind != scope.Project || len(m.items) == 0 || m.items[0].found.content == original.Content {
 		return nil
 	}
-	found, source := m.items[0].found, filepath.Join(m.spec.Location, m.spec.Path)
+	found, source := m.items[0].found, m.sourceFolder()
 	tree, converted := *original.Tree, false
 	tree.Files = slices.Clone(tree.Files)
 	for i, file := range tree.Files {

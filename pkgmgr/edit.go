@@ -19,7 +19,8 @@ import (
 // editFiles stages the files that the whole scope shares. Each is written only
 // if its meaning changes, so one that git has given CRLF is left alone.
 func (p *planner) editFiles(placed placement) error {
-	if err := cmp.Or(p.editSettings(&placed), p.editMap(placed), p.editWants(), p.editLock(), p.editAttributes()); err != nil {
+	newLock := p.lock.Merged || p.presetLock || !p.next.Equal(p.lock)
+	if err := cmp.Or(p.editSettings(&placed), p.editMap(placed), p.editWants(), p.editLock(newLock), p.editAttributes(newLock)); err != nil {
 		return err
 	}
 	before := p.asRead[scope.RecordName]
@@ -67,9 +68,9 @@ func (p *planner) editWants() error {
 	return p.edit(lockfile.WantsName, before, after, txn.Precious)
 }
 
-func (p *planner) editLock() error {
+func (p *planner) editLock(newLock bool) error {
 	p.plan.Merged = p.lock.Merged || p.wants.Merged
-	if !p.rewritesLock() {
+	if !newLock {
 		return nil
 	}
 	after, err := p.next.Marshal()
@@ -79,20 +80,18 @@ func (p *planner) editLock() error {
 	return p.edit(lockfile.LockName, p.asRead[lockfile.LockName], after, txn.Precious)
 }
 
-func (p *planner) rewritesLock() bool { return p.lock.Merged || p.presetLock || !p.next.Equal(p.lock) }
-
 // attributesRule stops git from converting line endings under skills/, so that
 // a project which commits its skills gives every clone the same bytes.
 const attributesRule = "skills/** -text"
 
-func (p *planner) editAttributes() error {
+func (p *planner) editAttributes(newLock bool) error {
 	if p.scope.Kind != scope.Project || len(p.members) == 0 || p.Locked {
 		return nil
 	}
 	// A plain restore leaves the project's files alone. A new agent changes no
 	// lock, but shows in skills.yaml, or as a change to skills that were here.
 	restores := p.wants.Equal(&p.wanted) && (len(p.record.Skills) == 0 || len(p.plan.Changes) == 0)
-	if restores && !p.rewritesLock() {
+	if restores && !newLock {
 		return nil
 	}
 	for _, folder := range p.layout.SkillFolders {
@@ -150,6 +149,9 @@ func (p *planner) editSettings(placed *placement) error {
 func (p *planner) wantedHooks(placed *placement, present hooks.Set) (wanted []hooks.Group) {
 	for _, name := range slices.Sorted(maps.Keys(placed.record.Skills)) {
 		installed, m := placed.record.Skills[name], p.members[name]
+		if len(installed.Hooks) == 0 {
+			continue
+		}
 		mayAdd := m != nil && !placed.held[name] && (m.loaded || !p.hasPolicy() && installed.Basis == p.basis(m.entry, p.next))
 		for _, group := range installed.Hooks {
 			if mayAdd || present.Has(group) {

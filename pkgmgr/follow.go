@@ -88,19 +88,12 @@ func (p *planner) checkNeeds(m *member) error {
 		if !p.isRoot(dependency) && entry.OCI != p.repositoryOf(need) && !promoted {
 			return refuse("%s needs %s, and the lock has %s", m.name, p.repositoryOf(need), entry.OCI)
 		}
-		if entry.Version != "" && !suits(entry.Version, need) {
+		// It may be a pre-release, which skills.yaml asks for or once did.
+		if entry.Version != "" && !fits(resolve.Range.Spans, need.Range, entry.Version) {
 			return refuse("%s needs %s %s, and the lock has %s", m.name, need.Name, need.Range, entry.Version)
 		}
 	}
 	return nil
-}
-
-// suits reports whether a locked version is within a dependency's bounds. It may
-// be a pre-release, which skills.yaml asks for or once did.
-func suits(version string, need vet.Dependency) bool {
-	wanted, err := resolve.ParseRange(need.Range)
-	parsed := parseVersion(version)
-	return err == nil && parsed != nil && wanted.Spans(parsed)
 }
 
 // neededBy returns the skills that a lock says depend on name, in order.

@@ -70,7 +70,7 @@ func (w *workspace) loadOnce(ctx context.Context, m *member, stage bool) error {
 	}
 	m.complete(files)
 	if m.entry.Local {
-		m.installed.Original, _ = filepath.Rel(w.scope.Root, filepath.Join(m.spec.Location, m.spec.Path)) // "" on another drive
+		m.installed.Original, _ = filepath.Rel(w.scope.Root, m.sourceFolder()) // "" on another drive
 	}
 	if hasParts := len(files.Commands)+len(files.Agents)+len(files.Hooks) > 0; hasParts && len(w.layout.SkillFolders) > 0 && !w.layout.Claude {
 		m.warnings = append(m.warnings, "its commands, subagents and hooks are only for Claude Code, which is not among the agents")

@@ -3,6 +3,7 @@ package pkgmgr
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -57,6 +58,9 @@ func (m *member) isRelease() bool {
 	return m.spec.Kind == source.OCI && m.spec.Ref == "" && m.spec.Digest == ""
 }
 
+// sourceFolder returns where a local member is copied from.
+func (m *member) sourceFolder() string { return filepath.Join(m.spec.Location, m.spec.Path) }
+
 // admits reports whether a lock entry is one that the member's want allows.
 func (m *member) admits(entry lockfile.Entry) bool {
 	if !m.spec.Admits(m.name, entry) {
@@ -65,10 +69,13 @@ func (m *member) admits(entry lockfile.Entry) bool {
 	return !m.isRelease() || inRange(m.spec.Range, entry.Version)
 }
 
-func inRange(text, version string) bool {
+func inRange(text, version string) bool { return fits(resolve.Range.Allows, text, version) }
+
+// fits applies test to a range and a version, and is false if either does not parse.
+func fits(test func(resolve.Range, *semver.Version) bool, text, version string) bool {
 	wanted, err := resolve.ParseRange(text)
 	parsed := parseVersion(version)
-	return err == nil && parsed != nil && wanted.Allows(parsed)
+	return err == nil && parsed != nil && test(wanted, parsed)
 }
 
 // parseVersion returns nil for a skill that has no version.

@@ -3,7 +3,6 @@ package pkgmgr
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/skillpm/skillpm/lockfile"
@@ -42,7 +41,7 @@ func (p *planner) recallLocked(ctx context.Context, mv *move) {
 	for _, found := range copies {
 		if parts, ok := p.recallParts(mv.name, entry, found); ok {
 			maps.DeleteFunc(parts.Items, func(name, _ string) bool {
-				return p.scope.IsOriginal(name, filepath.Join(old.spec.Location, old.spec.Path))
+				return p.scope.IsOriginal(name, old.sourceFolder())
 			})
 			mv.past = append(mv.past, parts)
 			return

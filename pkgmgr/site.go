@@ -245,7 +245,7 @@ func (s *site) buildUpload(files *skill.Package) (err error) {
 func (s *site) buildParts(files *skill.Package) error {
 	m := s.member
 	for _, part := range s.partsOf(files) {
-		if m.entry.Local && s.scope.IsOriginal(part.name, filepath.Join(m.spec.Location, m.spec.Path, part.Path)) {
+		if m.entry.Local && s.scope.IsOriginal(part.name, filepath.Join(m.sourceFolder(), part.Path)) {
 			return fault.New("%s would be installed over itself", part.Path).Hint("keep it in another folder, and name that in %s", skill.ManifestFile)
 		}
 		err := s.buildFile(part.name, func(w io.Writer) error {

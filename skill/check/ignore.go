@@ -3,6 +3,7 @@ package check
 import (
 	"path"
 	"regexp"
+	"sync"
 
 	"github.com/skillpm/skillpm/skill"
 )
@@ -12,12 +13,15 @@ var (
 	excludeBackslash = rule{"exclude-backslash", Error, "write / between folders, on Windows too"}
 )
 
+// windowsSeparator matches a backslash, unless it is before one of the few
+// characters that can both be in a file's name and need escaping.
+var windowsSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\([^][{}#! ]|$)`) })
+
 // checkIgnores finds patterns that leave nothing out, so that what the author
 // meant to keep back would be published.
 func (in *inspection) checkIgnores() error {
 	for _, pattern := range in.manifest.Exclude {
-		// Only these characters can both be in a file's name and need escaping.
-		if regexp.MustCompile(`\\([^][{}#! ]|$)`).MatchString(pattern) {
+		if windowsSeparator().MatchString(pattern) {
 			in.report(excludeBackslash, skill.ManifestFile, 0, `in exclude, the \ in %s does not separate folders, so what it names would be packed`, pattern)
 		}
 	}
